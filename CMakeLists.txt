@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.22)
+project(gpu_sweep VERSION 0.1.0 LANGUAGES CXX)
+
+option(GPU_SWEEP_CUDA "Build the CUDA back end if the toolkit is found" ON)
+option(GPU_SWEEP_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(Boost REQUIRED CONFIG)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+include(cmake/Stages.cmake)
+foreach(stage spec model theory plan engine analysis report api cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/host/${stage}/CMakeLists.txt)
+    add_subdirectory(host/${stage})
+  endif()
+endforeach()
+
+if(GPU_SWEEP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

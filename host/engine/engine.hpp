@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/tally.hpp"
+#include "gpu_sweep/options.hpp"
+#include "model/model.hpp"
+#include "plan/plan.hpp"
+
+namespace gpu_sweep {
+
+/// Runs plans on the back end that the options select. With ranks, every rank makes the same calls
+/// and gets the same tallies, or the same exception.
+class Engine {
+ public:
+  /// Throws RunError if the back end asked for cannot be used.
+  explicit Engine(RunOptions options);
+  ~Engine();
+
+  /// Never Backend::automatic.
+  Backend backend() const;
+  /// Which back end was taken and why, as one line.
+  std::string choice() const;
+  std::string hardware() const;
+  std::string compiler() const;
+  /// A rough figure from the hardware and the model's size, never from timing.
+  double expected_steps_per_second(const Model& model, Precision precision) const;
+
+  /// Saves progress to `file` from now on, every so often and when interrupted. With
+  /// `options.resume`, later calls of simulate() first take up what the file holds, and throw
+  /// InputError if it is damaged or comes from other models or plans. The caller removes the file
+  /// once the result is safe.
+  void keep_checkpoints(const std::filesystem::path& file);
+
+  /// The part of the progress bar that a call of simulate() covers.
+  struct Share {
+    double from = 0, to = 1;
+  };
+
+  /// Tallies for each of the plan's runs. Throws Interrupted if the progress callback says stop.
+  std::vector<RunTallies> simulate(const Model& model, const Plan& plan, Share share);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// The CPU and every GPU, each after a short check against the reference evaluator.
+std::vector<Device> check_devices();
+
+}  // namespace gpu_sweep

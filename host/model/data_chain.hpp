@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu_sweep/tensor.hpp"
+
+namespace gpu_sweep {
+
+/// The finite chain that expressions see as s and s_next.
+struct DataChain {
+  /// Rows sum to one. Null for the chain that keeps its state with probability `stay` and
+  /// otherwise draws one from `stationary`.
+  std::shared_ptr<const Tensor> transition;
+  double stay = 0;
+  std::vector<double> stationary;
+  /// Every step draws s afresh from `stationary`, and s_next one move on.
+  bool iid = false;
+
+  std::size_t states() const { return stationary.size(); }
+};
+
+/// Checks the matrix, normalises rows that were rounded when typed (with a note) and finds the
+/// stationary law. Throws InputError, opening with `place`, for a bad row or a reducible chain.
+DataChain transition_chain(Tensor transition, const std::string& place,
+                           std::vector<std::string>& notes);
+
+/// Without weights the fresh draw is uniform over `states`.
+DataChain stay_chain(double stay, std::size_t states, const std::optional<Tensor>& weights,
+                     const std::string& place);
+
+}  // namespace gpu_sweep

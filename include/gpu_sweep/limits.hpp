@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+/// Input past one of these is refused.
+namespace gpu_sweep::limits {
+
+constexpr std::size_t kDim = 256;
+/// Above this, only the marginal third and fourth moments are tallied.
+constexpr std::size_t kFullTensorDim = 16;
+constexpr std::size_t kDenseStates = 4096;
+constexpr std::size_t kDataRows = 10'000'000;
+constexpr std::size_t kBatch = 4096;
+constexpr std::uint64_t kChains = std::uint64_t{1} << 40;
+/// Burn-in and window together.
+constexpr std::uint64_t kSteps = std::uint64_t{1} << 44;
+constexpr int kNesting = 200;
+
+}  // namespace gpu_sweep::limits
