@@ -29,7 +29,8 @@ struct ObservablePrediction {
   std::string reason;
 };
 
-/// Stationary values at one stepsize, with no expansion in alpha. The covariance is that of Y.
+/// Stationary values at one stepsize, with no expansion in alpha. The covariance is that of Y
+/// with p = 1/2, whether or not there is a scaling exponent.
 struct ExactMoments {
   std::optional<Tensor> bias, covariance, skewness, kurtosis;
 };
@@ -65,7 +66,8 @@ struct Theory {
   std::vector<Tensor> other_roots;
   /// How expectations were taken, and the errors that verdicts must allow for that.
   std::string method;
-  double root_error = 0, relative_error = 0;
+  /// `bias_error` bounds each coefficient of the bias; `relative_error` is that of covariances.
+  double root_error = 0, relative_error = 0, bias_error = 0;
   bool hurwitz = false;
   std::optional<Tensor> scaling_exponent;
   LimitLaw limit_law = LimitLaw::unknown;
@@ -79,10 +81,14 @@ struct Theory {
   /// Why there are no bias terms.
   std::string bias_reason;
   std::optional<double> largest_stable_alpha;
+  /// The sense in which that stepsize is the largest stable one.
+  std::string stability_basis;
   /// In the order of the spec.
   std::vector<StepsizeTheory> stepsizes;
   std::map<std::string, ObservablePrediction> observed;
   std::optional<Advice> advice;
+  /// What a reader should know about the root that was used, a sentence each.
+  std::vector<std::string> notes;
 };
 
 }  // namespace gpu_sweep
