@@ -16,5 +16,14 @@ constexpr std::uint64_t kChains = std::uint64_t{1} << 40;
 /// Burn-in and window together.
 constexpr std::uint64_t kSteps = std::uint64_t{1} << 44;
 constexpr int kNesting = 200;
+constexpr std::size_t kStepsizes = 1000;
+/// Iterations at which curves are recorded.
+constexpr std::size_t kRecords = 1000;
+/// Combinations of the values in [sweep.params].
+constexpr std::size_t kCases = 1000;
+constexpr std::size_t kDataColumns = 65'536;
+constexpr std::size_t kTomlBytes = std::size_t{16} << 20;
+/// Of a data file or a JSON file.
+constexpr std::size_t kFileBytes = std::size_t{4} << 30;
 
 }  // namespace gpu_sweep::limits

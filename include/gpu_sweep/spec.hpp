@@ -49,6 +49,7 @@ struct SourceSpec {
   std::string place;
 };
 
+/// At most one of `transition` and `stay` is set; with neither, the table only sets the batch.
 struct MarkovSpec {
   std::optional<Quantity> transition;
   std::optional<Quantity> stay;
@@ -61,6 +62,7 @@ struct MarkovSpec {
 enum class Start { automatic, root, points };
 
 struct SweepSpec {
+  /// May be empty for predict().
   std::vector<double> alpha;
   /// These three are empty when left to the planner, else have one entry for each stepsize.
   std::vector<std::uint64_t> chains, burn_in, steps;
@@ -81,6 +83,14 @@ struct SweepSpec {
   std::map<std::string, std::vector<Tensor>> params;
 };
 
+/// Where a table came from, so that a result can name it instead of copying it.
+struct DataOrigin {
+  /// What the result's spec holds in the table's place, as JSON.
+  std::string reference;
+  /// Of the numbers as loaded. A table that was changed since is no longer the file's.
+  std::size_t fingerprint = 0;
+};
+
 struct Spec {
   std::string title;
   ModelSpec model;
@@ -90,6 +100,8 @@ struct Spec {
   std::map<std::string, SourceSpec> random;
   std::map<std::string, Formula> observe;
   SweepSpec sweep;
+  /// By key: "params.a", "markov.transition".
+  std::map<std::string, DataOrigin> origins;
 };
 
 }  // namespace gpu_sweep

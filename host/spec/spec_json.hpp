@@ -1,0 +1,18 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "gpu_sweep/spec.hpp"
+
+namespace gpu_sweep {
+
+/// The `spec` key of a result, laid out as the TOML is. A table from a file is given by its path and
+/// hash, and any other very large array by its shape and hash.
+nlohmann::ordered_json spec_to_json(const Spec& spec);
+
+/// The reverse, for showing a stored result. It opens no data file: tables that the JSON only names
+/// are left empty, and are written back as they were. Throws InputError, opening with `name`.
+Spec stored_spec_from_json(const nlohmann::ordered_json& json, const std::string& name);
+
+}  // namespace gpu_sweep
