@@ -7,8 +7,8 @@
 
 namespace gpu_sweep {
 
-/// The `spec` key of a result, laid out as the TOML is. A table from a file is given by its path and
-/// hash, and any other very large array by its shape and hash.
+/// The `spec` key of a result, laid out as the TOML is. A table from a file is given by its path
+/// and hash, and any other very large array by its shape and hash.
 nlohmann::ordered_json spec_to_json(const Spec& spec);
 
 /// The reverse, for showing a stored result. It opens no data file: tables that the JSON only names

@@ -19,7 +19,8 @@ struct SpecLayers {
   /// TOML; or, if its name ends in .json, the same layout in JSON, or a result.json to repeat.
   std::optional<std::filesystem::path> file;
   /// JSON objects. Their keys are a spec's own ("model", "params"), or flags with underscores
-  /// ("objective", "burn_in"). Nulls are skipped, and data files are relative to the working folder.
+  /// ("objective", "burn_in"). Nulls are skipped, and data files are relative to the working
+  /// folder.
   std::vector<std::string> json;
   /// What {"array": KEY} stands for in the JSON.
   std::map<std::string, Tensor> arrays;
