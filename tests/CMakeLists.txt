@@ -1,14 +1,39 @@
 find_package(GTest REQUIRED)
 
-# One program for each folder, linked to the stage of the same name.
-foreach(stage spec model theory plan engine analysis report api)
-  file(GLOB sources CONFIGURE_DEPENDS ${stage}/*.cpp)
-  if(sources AND TARGET gpu_sweep_${stage})
-    add_executable(test_${stage} ${sources})
-    target_link_libraries(test_${stage} PRIVATE gpu_sweep_${stage} GTest::gmock GTest::gtest_main)
-    target_compile_definitions(test_${stage} PRIVATE GPU_SWEEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-    add_test(NAME ${stage} COMMAND test_${stage})
-    set_tests_properties(${stage} PROPERTIES
-      ENVIRONMENT GPU_SWEEP_CACHE=${PROJECT_BINARY_DIR}/kernel-cache)
+add_library(test_main STATIC main.cpp)
+target_link_libraries(test_main PUBLIC GTest::gmock)
+target_compile_definitions(test_main
+  PRIVATE GPU_SWEEP_CHECKOUT="${PROJECT_SOURCE_DIR}" INTERFACE GPU_SWEEP_SOURCE_DIR=".")
+
+# The program test_NAME from the sources in tests/NAME, linked to that stage and any others given.
+function(gpu_sweep_test name)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${name}/*.cpp)
+  set(stages ${name} ${ARGN})
+  list(TRANSFORM stages PREPEND gpu_sweep_)
+  if(NOT sources OR NOT TARGET gpu_sweep_${name})
+    return()
   endif()
+  foreach(stage ${stages})
+    if(NOT TARGET ${stage})
+      list(REMOVE_ITEM stages ${stage})
+    endif()
+  endforeach()
+  add_executable(test_${name} ${sources})
+  target_link_libraries(test_${name} PRIVATE ${stages} test_main)
+  target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT GPU_SWEEP_CACHE=${PROJECT_BINARY_DIR}/kernel-cache)
+endfunction()
+
+foreach(stage spec model theory plan engine analysis api)
+  gpu_sweep_test(${stage})
 endforeach()
+gpu_sweep_test(report api)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt AND TARGET gpu-sweep)
+  add_subdirectory(cli)
+endif()
+if(GPU_SWEEP_FUZZ)
+  add_subdirectory(fuzz)
+endif()

@@ -1,0 +1,12 @@
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+/// Tests run in the source folder. A copy on another machine finds it through the environment.
+int main(int argc, char** argv) {
+  testing::InitGoogleMock(&argc, argv);
+  const char* moved = std::getenv("GPU_SWEEP_SOURCE_DIR");
+  std::filesystem::current_path(moved != nullptr ? moved : GPU_SWEEP_CHECKOUT);
+  return RUN_ALL_TESTS();
+}
