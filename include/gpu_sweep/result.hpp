@@ -67,10 +67,14 @@ struct Run {
   std::uint64_t chains = 0, burn_in = 0, steps = 0, thinning = 0;
   std::string backend;
   Precision precision = Precision::automatic;
+  /// Zero where neither theory nor the spec gives an exponent. Without a root, X is not centred.
   Tensor scaling;
+  /// A chain is lost once some coordinate is this far from the centre of the law, in X.
   double escape_radius = 0;
   std::uint64_t diverged = 0, left_basin = 0;
   double seconds = 0, steps_per_second = 0;
+  /// E[X], unscaled. Unlike the bias, it needs no root.
+  std::optional<Estimate> mean;
   std::optional<Estimate> bias, bias_plain, covariance, skewness, kurtosis, moment3, moment4;
   std::vector<Density> density;
   std::vector<PairDensity> pair_density;
@@ -99,6 +103,7 @@ struct Fits {
   std::optional<Estimate> covariance;
   /// By coordinate: the power of alpha that the spread, and each distance from the limit, follows.
   std::optional<Estimate> scaling_exponent, kolmogorov_order, wasserstein_order;
+  /// The power of alpha that the norm of the bias follows, and the limit of bias / alpha.
   std::optional<Estimate> bias_order, bias_coefficient;
   std::vector<ExtrapolatedBias> extrapolated_bias;
   std::optional<Estimate> extrapolated_bias_order;
@@ -117,6 +122,15 @@ struct Verdict {
   std::vector<Outcome> by_run;
 };
 
+/// The stationary law of the limit SDE, simulated where it has no closed form.
+struct LimitReference {
+  std::vector<double> time_steps;
+  /// Extrapolated to a time step of zero.
+  Estimate covariance, kurtosis;
+  /// At the smallest time step.
+  std::vector<Density> density;
+};
+
 /// What it takes to repeat a run.
 struct Provenance {
   std::string version, command, hardware, compiler;
@@ -130,6 +144,7 @@ struct Result {
   std::vector<std::string> model;
   std::vector<std::string> notes;
   Theory theory;
+  std::optional<LimitReference> limit_reference;
   std::vector<Run> runs;
   Fits fits;
   std::vector<Verdict> verdicts;
