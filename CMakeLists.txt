@@ -26,6 +26,12 @@ foreach(stage spec model theory plan engine analysis report api cli)
   endif()
 endforeach()
 
+if(SKBUILD)
+  add_subdirectory(host/python)
+elseif(TARGET gpu-sweep AND TARGET gpu_sweep_api AND TARGET gpu_sweep_report)
+  include(cmake/Install.cmake)
+endif()
+
 if(GPU_SWEEP_TESTS)
   enable_testing()
   add_subdirectory(tests)
