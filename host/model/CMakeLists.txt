@@ -1,1 +1,1 @@
-gpu_sweep_stage(model)
+gpu_sweep_stage(model spec)

@@ -13,10 +13,11 @@ template <class T, class Use>
 void with_elementwise(Op op, Use&& use) {
   using std::abs, std::atan, std::cos, std::cosh, std::erf, std::exp, std::expm1, std::log,
       std::log1p, std::pow, std::sin, std::sinh, std::sqrt, std::tan, std::tanh;
-#define GPU_SWEEP_MEANING(name, expression)                          \
-  case Op::name:                                                     \
-    return use([](const T& a, [[maybe_unused]] const T& b,           \
-                  [[maybe_unused]] const T& c) -> T { return expression; })
+#define GPU_SWEEP_MEANING(name, expression)                                                    \
+  case Op::name:                                                                               \
+    return use([](const T& a, [[maybe_unused]] const T& b, [[maybe_unused]] const T& c) -> T { \
+      return expression;                                                                       \
+    })
   // clang-format off
   switch (op) {
     GPU_SWEEP_MEANING(add, a + b);
@@ -51,7 +52,7 @@ void with_elementwise(Op op, Use&& use) {
     GPU_SWEEP_MEANING(softplus, (a < 0 ? T(0) : a) + log1p(T(exp(-abs(a)))));
     default: throw std::logic_error("not an element-wise operation");
   }
-  // clang-format on
+    // clang-format on
 #undef GPU_SWEEP_MEANING
 }
 

@@ -120,13 +120,15 @@ class BasicEvaluator {
       case Op::stack:
         for (const NodeId part : node.operands) {
           const View view = (*this)[part];
-          for (std::size_t i = 0; i < operand_size * lanes; ++i) *out++ = view(i / lanes, i % lanes);
+          for (std::size_t i = 0; i < operand_size * lanes; ++i)
+            *out++ = view(i / lanes, i % lanes);
         }
         return;
       case Op::transpose:
         return each([&](std::size_t e, std::size_t l) {
           return a(e % node.rows * node.columns + e / node.rows, l);
         });
+      case Op::reshape: return each(a);
       case Op::sum:
         return each([&](std::size_t, std::size_t l) {
           T total = 0;
@@ -140,8 +142,7 @@ class BasicEvaluator {
           for (std::size_t e = 1; e < operand_size; ++e) best = a(best, l) < a(e, l) ? e : best;
           return node.op == Op::largest ? a(best, l) : T(best);
         });
-      case Op::product:
-        return multiply_matrices(node, a, b, lanes, out);
+      case Op::product: return multiply_matrices(node, a, b, lanes, out);
       default:
         return with_elementwise<T>(node.op, [&](auto function) {
           each([&](std::size_t e, std::size_t l) { return function(a(e, l), b(e, l), c(e, l)); });

@@ -32,6 +32,7 @@ enum class Op : std::uint8_t {
   sum, largest, argmax,
   product,    // (rows x inner)(inner x columns)
   transpose,  // of a rows x columns matrix
+  reshape,    // the same elements, or one repeated
 };
 // clang-format on
 
@@ -88,7 +89,7 @@ class Graph {
   NodeId product(NodeId left, NodeId right, std::size_t inner, Shape shape);
   NodeId transpose(NodeId matrix, std::size_t rows, std::size_t columns);
   /// The same elements, or one element repeated, under another shape.
-  NodeId reshape(NodeId array, const Shape& shape);
+  NodeId reshape(NodeId array, Shape shape);
 
   /// The operation of `like`, on other operands of the same sizes.
   NodeId rebuild(NodeId like, std::vector<NodeId> operands);

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "model/binder.hpp"
+
+namespace gpu_sweep {
+
+/// The noise or a named input, with its nodes. `dim` is empty for a scalar, or to follow the
+/// covariance. A covariance of another size than `dim` is a WrongDim.
+Source bind_source(Model& model, Binder& binder, const std::string& name, const SourceSpec& spec,
+                   std::optional<std::size_t> dim);
+
+/// Sets the model's chain and batch, once its drift is bound.
+void bind_markov(Model& model, Binder& binder, const MarkovSpec& spec);
+
+}  // namespace gpu_sweep
