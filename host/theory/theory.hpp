@@ -13,8 +13,6 @@ namespace gpu_sweep {
 struct Guide {
   /// Of X itself, dim by dim; positive semi-definite, and zero where no noise arrives.
   std::optional<Tensor> covariance;
-  /// -log of the spectral radius of I + alpha J: the rate at which coupled chains approach.
-  std::optional<double> contraction_rate;
 };
 
 struct Prediction {
@@ -34,12 +32,5 @@ Prediction predict_model(const Model& model, const std::vector<double>& stepsize
 /// The covariance of sqrt(steps) times the average of `steps` stationary iterates, to leading
 /// order in alpha. Empty unless theory has an averaged covariance and the stepsize is stable.
 std::optional<Tensor> window_covariance(const Theory& theory, double alpha, double steps);
-
-/// By coordinate, the root-mean-square difference between the drift in single and in double
-/// precision, over the data and over iterates about `spread` from `centre`. The rounding of the
-/// iterate and of the tables is included.
-std::vector<double> single_precision_drift_error(const Model& model, double alpha,
-                                                 const std::vector<double>& centre,
-                                                 const std::vector<double>& spread);
 
 }  // namespace gpu_sweep
