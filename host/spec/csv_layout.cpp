@@ -212,20 +212,21 @@ std::size_t find_first_row(const CsvSample& sample, const CsvRequest& request) {
 /// All columns but empty ones at the edges, and one of row labels.
 std::vector<std::size_t> data_columns(const CsvSample& sample, std::size_t first_row,
                                       const CsvLayout& layout, TableKind kind) {
+  const auto rows = sample.records.begin() + static_cast<std::ptrdiff_t>(first_row);
   const auto is_empty = [&](std::size_t column) {
     return (!layout.header || layout.header->cell(column).empty()) &&
-           std::all_of(sample.records.begin() + static_cast<std::ptrdiff_t>(first_row),
-                       sample.records.end(),
+           std::all_of(rows, sample.records.end(),
                        [&](const CsvRecord& record) { return record.cell(column).empty(); });
   };
   std::size_t first = 0;
   while (first + 1 < layout.width && is_empty(first)) ++first;
   const std::string_view corner = layout.header ? layout.header->cell(first) : "0";
-  const std::string_view label = sample.records[first_row].cell(first);
-  const bool labels_states =
-      kind == TableKind::transition &&
-      ((!label.empty() && !is_numeric_cell(label)) ||
-       (!is_numeric_cell(corner) && numbers_the_columns(*layout.header, first + 1)));
+  const bool all_text = std::none_of(rows, sample.records.end(), [&](const CsvRecord& record) {
+    return is_numeric_cell(record.cell(first));
+  });
+  const bool heads_numbers =
+      !is_numeric_cell(corner) && numbers_the_columns(*layout.header, first + 1);
+  const bool labels_states = kind == TableKind::transition && (all_text || heads_numbers);
   if (first + 1 < layout.width && (corner.empty() || labels_states)) ++first;
   std::vector<std::size_t> columns(layout.width - first);
   std::iota(columns.begin(), columns.end(), first);

@@ -1,0 +1,124 @@
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "gpu_sweep/spec_io.hpp"
+#include "refusal.hpp"
+#include "scratch_folder.hpp"
+#include "spec/spec_json.hpp"
+#include "spec/text.hpp"
+
+namespace gpu_sweep {
+namespace {
+
+using nlohmann::ordered_json;
+
+TEST(StoredSpec, KeepsEveryKeyAsItWasWritten) {
+  const ordered_json written = ordered_json::parse(R"json({
+    "title": "<b>",
+    "model": {"drift": ["-k*x[0]", "z"], "dim": 2, "root_guess": [1, 2], "project": "relu(x)",
+              "let": {"z": "u"}},
+    "params": {"A": [[1, 2], [3, 0.1]], "k": 0.30000000000000004},
+    "noise": {"law": "student-t", "covariance": "[k, 1]", "df": 5},
+    "markov": {"transition": [[0, 1], [1, 0]], "sampling": "iid", "batch": 2},
+    "random": {"u": {"law": "gaussian", "covariance": 2, "dim": 1, "correlation": 0.5}},
+    "observe": {"r": "x[0]"},
+    "sweep": {"alpha": [0.1, 0.01], "chains": 10, "burn_in": [1, 2], "steps": "auto",
+              "tolerance": 0.01, "initial": [[0, 1]], "scaling": [0.5, 0.25], "record": [1, 5],
+              "extrapolation_order": 0.5, "seed": 18446744073709551615, "precision": "mixed",
+              "generator": "philox", "params": {"k": [1, 2]}}})json");
+  EXPECT_EQ(spec_to_json(stored_spec_from_json(written, "r.json")), written);
+}
+
+TEST(StoredSpec, EveryReferenceCaseComesBackTheSame) {
+  int cases = 0;
+  for (const auto& file :
+       std::filesystem::directory_iterator(GPU_SWEEP_SOURCE_DIR "/tests/reference")) {
+    if (file.path().extension() != ".toml") continue;
+    const Spec spec = load_spec(file.path());
+    const Spec again = load_spec(SpecLayers{.json = {spec_to_json(spec).dump()}});
+    EXPECT_EQ(again.params, spec.params) << file;
+    EXPECT_EQ(spec_to_json(again), spec_to_json(spec)) << file;
+    ++cases;
+  }
+  EXPECT_GE(cases, 10);
+}
+
+TEST(StoredSpec, TheChecksumIsCrc64Xz) {
+  EXPECT_EQ(checksum("123456789"), "crc64:995dc9bbdf1939fa");
+}
+
+TEST(StoredSpec, AHugeArrayIsNamedButNotCopied) {
+  Spec spec = parse_spec("model.drift = '-x'");
+  spec.params["a"] = Tensor::filled({1000, 1000}, 1);
+  const ordered_json stored = spec_to_json(spec);
+  EXPECT_EQ(stored["params"]["a"]["shape"], ordered_json({1000, 1000}));
+  EXPECT_EQ(spec_to_json(stored_spec_from_json(stored, "r.json")), stored);
+  expect_refusal([&] { load_spec(SpecLayers{.json = {stored.dump()}}); }, {"pass it again"});
+}
+
+class WithADataFile : public testing::Test {
+ protected:
+  Spec load(const std::string& lines) const {
+    return load_spec(folder.write("a.toml", "model.drift = '-x'\n" + lines));
+  }
+  Tensor table(const std::string& options) const {
+    return load("params.a = { file = 'd.csv', " + options + " }").params.at("a");
+  }
+
+  ScratchFolder folder;
+  std::filesystem::path data = folder.write("d.csv", "u,v,c\n1,10,0.1\n3,50,0.1\n");
+};
+
+TEST_F(WithADataFile, ColumnGivesAVectorAndColumnsAMatrix) {
+  EXPECT_EQ(table("column = 'v'"), Tensor::vector({10, 50}));
+  EXPECT_EQ(table("column = 0"), Tensor::vector({1, 3}));
+  EXPECT_EQ(table("columns = ['v']"), (Tensor{{2, 1}, {10, 50}}));
+  EXPECT_EQ(table("columns = ['v', 'u']"), (Tensor{{2, 2}, {10, 1, 50, 3}}));
+  EXPECT_EQ(load("params.a = 'd.csv'").params.at("a").shape, (Shape{2, 3}));
+}
+
+TEST_F(WithADataFile, TheInterceptIsColumnZeroAndIsNotStandardized) {
+  EXPECT_EQ(table("columns = ['u', 'v'], standardize = true, intercept = true"),
+            (Tensor{{2, 3}, {1, -1, -1, 1, 1, 1}}));
+}
+
+TEST_F(WithADataFile, BadOptionsAreRefused) {
+  expect_refusal([&] { table("columns = ['u', 'c'], standardize = true"); }, {"'c' is constant"});
+  expect_refusal([&] { table("standardise = true"); }, {"did you mean 'standardize'?"});
+  expect_refusal([&] { table("column = 'u', columns = ['v']"); }, {"not both"});
+  expect_refusal([&] { table("column = 7"); }, {"d.csv:2", "column 7"});
+  expect_refusal([&] { load("params.a = 'e.csv'"); }, {"a.toml:2: params.a", "No such file"});
+}
+
+TEST_F(WithADataFile, ATransitionMatrixMayBeAFile) {
+  folder.write("p.csv", "0.9,0.1\n0.2,0.8\n");
+  for (const std::string value : {"'p.csv'", "{ file = 'p.csv' }"}) {
+    EXPECT_EQ(std::get<Tensor>(load("markov.transition = " + value).markov->transition->value),
+              (Tensor{{2, 2}, {0.9, 0.1, 0.2, 0.8}}));
+  }
+}
+
+TEST_F(WithADataFile, AResultRepeatsUntilTheFileChangesAndOpensWithoutIt) {
+  const Spec spec = load("params.a = { file = 'd.csv', column = 'u' }");
+  const ordered_json stored = spec_to_json(spec);
+  EXPECT_EQ(stored["params"]["a"]["file"], data.string());
+  const ScratchFolder elsewhere;
+  const auto result =
+      elsewhere.write("result.json", ordered_json({{"format", 1}, {"spec", stored}}).dump());
+  EXPECT_EQ(load_spec(result).params, spec.params);
+
+  folder.write("d.csv", "u\n2\n3\n");
+  expect_refusal([&] { load_spec(result); }, {"d.csv' has changed"});
+  std::filesystem::remove(data);
+  EXPECT_EQ(spec_to_json(stored_spec_from_json(stored, "result.json")), stored);
+}
+
+TEST_F(WithADataFile, ATableChangedAfterLoadingIsStoredAsItIsNow) {
+  Spec spec = load("params.a = { file = 'd.csv', column = 'u' }");
+  spec.params["a"][0] = 2;
+  EXPECT_EQ(spec_to_json(spec)["params"]["a"], ordered_json({2, 3}));
+}
+
+}  // namespace
+}  // namespace gpu_sweep
