@@ -23,6 +23,23 @@ struct CsvLayout {
 CsvLayout find_csv_layout(std::string_view text, const CsvRequest& request,
                           const std::string& name);
 
+/// The first records of a file under one delimiter.
+struct CsvSample {
+  explicit CsvSample(CsvRecords reader);
+
+  std::vector<CsvRecord> records;
+  /// starts[i] stands before records[i]; there is one more for the rest of the file.
+  std::vector<CsvRecords> starts;
+};
+
+/// The two ways to a layout. `samples` has one for each delimiter, the likeliest first.
+CsvLayout layout_by_names(const std::vector<CsvSample>& samples, const CsvRequest& request);
+CsvLayout layout_by_position(const CsvSample& sample, const CsvRequest& request);
+
+std::size_t count_numbers(const CsvRecord& record);
+/// The number of records if there is none.
+std::size_t first_row_with_numbers(const CsvSample& sample);
+
 /// Whether it is a line such as "# measured in May". "#N/A" is a missing cell instead.
 bool is_comment(const CsvRecord& record);
 

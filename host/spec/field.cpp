@@ -110,6 +110,10 @@ bool Field::is_word(std::string_view word) const {
   return value_->is_string() && folded(text()) == folded(word);
 }
 
+bool Field::is_quoted_number() const {
+  return value_->is_string() && plain_number(trimmed(text()));
+}
+
 bool Field::is_array_reference() const { return value_->contains("array"); }
 
 std::string Field::text() const {
@@ -124,12 +128,13 @@ bool Field::boolean() const {
 
 double Field::number() const {
   if (is_array_reference()) return tensor(0)[0];
+  if (is_quoted_number()) return *plain_number(trimmed(text()));
   if (!value_->is_number() || !std::isfinite(value_->get<double>())) expected("a finite number");
   return value_->get<double>();
 }
 
 std::uint64_t Field::whole(std::uint64_t least, std::uint64_t most) const {
-  if (!value_->is_number() && !is_array_reference()) expected(whole_numbers_between(least, most));
+  if (value_->is_string() && !is_quoted_number()) expected(whole_numbers_between(least, most));
   const bool exact =
       value_->is_number_unsigned() || (value_->is_number_integer() && value_->get<double>() >= 0);
   if (!exact) return as_whole(number(), least, most);

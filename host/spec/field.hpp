@@ -36,6 +36,8 @@ class Field {
   std::vector<Field> items() const;
 
   bool is_word(std::string_view word) const;
+  /// Whether it is text such as "0.8", which counts as the number.
+  bool is_quoted_number() const;
   /// Whether it is {"array": KEY}.
   bool is_array_reference() const;
 

@@ -195,9 +195,15 @@ void overlay_json(Document& document, std::string_view json_text) {
   for (const auto& entry : settings.items()) {
     const std::string& name = entry.key();
     const bool names_a_law = name == "noise" && !entry.value().is_object();
-    const KeyPath path =
-        is_section({name}) && !names_a_law ? KeyPath{name} : path_of(find_flag(name));
-    layer.set(path, std::move(entry.value()), name);
+    if (is_section({name}) && !names_a_law) {
+      layer.set({name}, std::move(entry.value()), name);
+      continue;
+    }
+    const SpecFlag& flag = find_flag(name);
+    if (flag.syntax == SpecFlag::Syntax::numbers && entry.value().is_string()) {
+      entry.value() = typed_value(trimmed(entry.value().get<std::string>()), name);
+    }
+    layer.set(path_of(flag), std::move(entry.value()), name);
   }
 }
 

@@ -120,7 +120,7 @@ class SpecReader {
 
   Tensor read_param(const Field& field) {
     if (names_table(field)) return tables_.load(field, TableKind::any);
-    if (field.json().is_string()) {
+    if (field.json().is_string() && !field.is_quoted_number()) {
       field.refuse(shown(field.text()) +
                    " is not a number, a vector, a matrix or a .csv file; a formula belongs under "
                    "[model.let]");

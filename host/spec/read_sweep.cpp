@@ -40,7 +40,7 @@ std::vector<double> log_spaced(const Field& range, std::size_t most) {
 
 std::vector<double> list_or_range(const Field& field, std::size_t most) {
   if (is_range(field)) return log_spaced(field, most);
-  if (field.json().is_string())
+  if (field.json().is_string() && !field.is_quoted_number())
     field.expected("numbers such as 0.1,0.01, or a range from:to:count");
   std::vector<double> values = field.tensor(1).data;
   if (values.size() > most) {
@@ -94,7 +94,7 @@ void read_sizes(const Field& table, SweepSpec& sweep) {
 }
 
 void read_initial(const Field& field, SweepSpec& sweep) {
-  if (field.json().is_string()) {
+  if (field.json().is_string() && !field.is_quoted_number()) {
     if (!field.is_word("auto") && !field.is_word("root")) {
       field.expected("auto, root, a point or a list of points");
     }

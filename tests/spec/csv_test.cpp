@@ -62,6 +62,7 @@ TEST(Csv, ATransitionMatrixMayHaveAHeaderAndRowLabels) {
            "Weather,\n\nsun,rain\n0.9,0.1\n0.25,0.75\n",
            "Weather\n0.9,0.1,\n0.25,0.75,\n",
            ",sun,rain\nsun,0.9,0.1\nrain,0.25,0.75\n",
+           "sun,rain,remark\n0.9,0.1,checked\n0.25,0.75,\n",
            "sun,0.9,0.1\nrain,0.25,0.75\n",
            "0,1\n0.9,0.1\n0.25,0.75\n",
            ",0,1\n0,0.9,0.1\n1,0.25,0.75\n",
@@ -71,6 +72,7 @@ TEST(Csv, ATransitionMatrixMayHaveAHeaderAndRowLabels) {
     expect_table(text, kTransition, {{2, 2}, {0.9, 0.1, 0.25, 0.75}});
   }
   expect_table("0,1\n0.5,0.5\n", kTransition, {{2, 2}, {0, 1, 0.5, 0.5}});
+  expect_bad_csv(",rain,sun\nsun,0.1,0.9\nrain,0.75,0.25\n", kTransition, {"d.csv:2", "one order"});
 }
 
 TEST(Csv, OneColumnMayHaveDecimalCommasOrTruthValues) {

@@ -108,6 +108,13 @@ TEST(Toml, ABatchNeedsNoChainAndWeightsAloneMeanIndependentRows) {
   EXPECT_EQ(std::get<Tensor>(weighted.stay->value), Tensor::scalar(0));
 }
 
+TEST(Toml, ANumberInQuotesIsThatNumber) {
+  const Spec spec =
+      parse_spec(kModel + "[params]\nk = '0.8'\n[sweep]\nalpha = '0.1'\nchains = '1e3'");
+  EXPECT_EQ(spec.params.at("k"), Tensor::scalar(0.8));
+  EXPECT_THAT(spec.sweep.chains, ElementsAre(1000));
+}
+
 TEST(Toml, AFileFromNotepadReadsLikeAnyOther) {
   const ScratchFolder folder;
   const auto file = folder.write("a.toml", "\xEF\xBB\xBF[model]\r\ndrift = \"-x\"\r\n");
