@@ -1,0 +1,128 @@
+#include "cli/command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <iostream>
+#include <system_error>
+
+#include "cli/arguments.hpp"
+#include "cli/progress_display.hpp"
+#include "cli/stop_signals.hpp"
+#include "cli/team.hpp"
+#include "gpu_sweep/gpu_sweep.hpp"
+#include "gpu_sweep/report.hpp"
+
+namespace gpu_sweep {
+namespace {
+
+enum ExitStatus { kDone = 0, kUnfinished = 1, kBadInput = 2 };
+
+bool is_first(const Team* team) { return team == nullptr || team->rank() == 0; }
+
+void print_output(const std::string& text) {
+  if (std::cout << text << std::flush) return;
+  throw RunError("cannot write to standard output: " + std::generic_category().message(errno));
+}
+
+void print_result(const Result& result, const Arguments& arguments) {
+  print_output(arguments.json ? to_json(result) : to_text(result));
+}
+
+void require_survivors(const Result& result) {
+  for (const Result& one_case : result.cases) require_survivors(one_case);
+  for (const Run& run : result.runs) {
+    if (run.diverged < run.chains) continue;
+    throw RunError(fmt::format("every chain diverged at alpha = {}", run.alpha));
+  }
+}
+
+Result run_with_progress(const Arguments& arguments, Team* team) {
+  const StopSignals signals;
+  ProgressDisplay display;
+  RunOptions options = arguments.options;
+  options.ranks = team;
+  options.on_progress = [&](const Progress& progress) {
+    if (is_first(team) && !arguments.quiet) display.show(progress);
+    return StopSignals::may_go_on();
+  };
+  if (is_first(team)) options.on_note = [&](const std::string& line) { display.note(line); };
+  return run(load_spec(arguments.spec), options);
+}
+
+void run_command(const Arguments& arguments, Team* team) {
+  const Result result = run_with_progress(arguments, team);
+  if (!is_first(team)) return;
+  print_result(result, arguments);
+  if (const auto& folder = arguments.options.out) {
+    std::cerr << fmt::format("Saved in {}\n", folder->string());
+  }
+  require_survivors(result);
+}
+
+std::string device_list() {
+  std::string lines;
+  for (const Device& device : devices()) {
+    lines +=
+        fmt::format("{:<5} {}\n      {}: {}\n", device.backend == Backend::cuda ? "cuda" : "cpu",
+                    device.description, device.usable ? "usable" : "not usable", device.status);
+  }
+  return lines;
+}
+
+void execute(const Arguments& arguments, Team* team) {
+  if (!is_first(team) && arguments.command != Command::run) return;
+  switch (arguments.command) {
+    case Command::show_text: return print_output(arguments.text);
+    case Command::run: return run_command(arguments, team);
+    case Command::predict:
+      return print_result(predict(load_spec(arguments.spec), arguments.target_error), arguments);
+    case Command::report:
+      return print_output(redraw_report(arguments.report_folder).string() + "\n");
+    case Command::devices: return print_output(device_list());
+  }
+}
+
+struct Failure {
+  ExitStatus status = kDone;
+  std::string message;
+};
+
+/// Call from a catch block.
+Failure current_failure() {
+  try {
+    throw;
+  } catch (const InputError& error) {
+    return {kBadInput, error.what()};
+  } catch (const std::bad_alloc&) {
+    return {kUnfinished, "out of memory"};
+  } catch (const std::exception& error) {
+    return {kUnfinished, error.what()};
+  }
+}
+
+}  // namespace
+
+int run_command_line(int argc, const char* const* argv) {
+  const Launch launch = launch_from_environment();
+  std::unique_ptr<Team> team;
+  Failure failure;
+  try {
+    if (launch.size > 1) team = join_team(launch);
+    execute(parse_arguments({argv + std::min(argc, 1), argv + argc}), team.get());
+  } catch (const std::exception&) {
+    failure = current_failure();
+  }
+  // mpirun kills every rank as soon as one fails, which could be before rank 0 has said why.
+  if (!team && launch.size > 1 && launch.rank > 0) return kDone;
+
+  const Team::Ending ending = team ? team->finish(failure.status) : Team::Ending{failure.status};
+  if (ending.status != kDone && (!team || team->rank() == ending.speaker)) {
+    const std::string rank = ending.speaker == 0 ? "" : fmt::format("rank {}: ", ending.speaker);
+    std::cerr << fmt::format("gpu-sweep: {}{}\n", rank, failure.message);
+  }
+  return ending.status;
+}
+
+}  // namespace gpu_sweep
