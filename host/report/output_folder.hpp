@@ -32,7 +32,7 @@ class OutputFolder {
   /// Where the run saves its progress. If the file exists, the run is to continue from it.
   std::filesystem::path checkpoint() const;
 
-  /// Writes result.json, drops the checkpoint, then writes the tables, figures and report. Returns
+  /// Writes result.json, then the tables, figures and report, and drops the checkpoint. Returns
   /// notes for the user. Throws RunError if a file cannot be written.
   std::vector<std::string> save(const Result& result) const;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,7 @@ std::vector<std::string> save_result(const Result& result, const std::filesystem
 
 /// Makes the tables, figures and report.html again from the result.json in `folder`, and returns
 /// the path of the report. Throws RunError if the figures cannot be drawn.
-std::filesystem::path redraw_report(const std::filesystem::path& folder);
+std::filesystem::path redraw_report(const std::filesystem::path& folder,
+                                    const std::function<void(const std::string&)>& on_note = {});
 
 }  // namespace gpu_sweep

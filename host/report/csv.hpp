@@ -1,0 +1,38 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <concepts>
+#include <iterator>
+#include <string>
+#include <string_view>
+
+#include "report/escape.hpp"
+
+namespace gpu_sweep::report {
+
+/// CSV text under construction. A number that does not exist is an empty field.
+class Csv {
+ public:
+  /// Adds fields to the current row.
+  template <class... Fields>
+  Csv& add(const Fields&... fields) {
+    ((put(fields), text_ += ','), ...);
+    return *this;
+  }
+
+  void end_row() { text_.back() = '\n'; }
+  const std::string& text() const { return text_; }
+
+ private:
+  void put(std::string_view text) { text_ += csv_field(text); }
+  void put(std::integral auto count) { fmt::format_to(std::back_inserter(text_), "{}", count); }
+  void put(double value) {
+    if (std::isfinite(value)) fmt::format_to(std::back_inserter(text_), "{}", value);
+  }
+
+  std::string text_;
+};
+
+}  // namespace gpu_sweep::report

@@ -1,0 +1,88 @@
+#include "report/drawing.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "engine/atomic_file.hpp"
+#include "engine/process.hpp"
+#include "gpu_sweep/errors.hpp"
+#include "report/gnuplot.hpp"
+
+namespace gpu_sweep::report {
+namespace {
+
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const std::filesystem::path& parent) {
+    std::string pattern = parent / ".gpu-sweep-XXXXXX";
+    if (mkdtemp(pattern.data()) == nullptr) {
+      throw RunError(fmt::format("cannot write in {}: {}", parent.string(), std::strerror(errno)));
+    }
+    path_ = pattern;
+  }
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+std::string last_line(std::string text) {
+  text.erase(text.find_last_not_of(" \n") + 1);
+  return text.substr(text.rfind('\n') + 1);
+}
+
+/// Adds the pictures to the drawing's files. Returns what went wrong, or nothing.
+std::string run_gnuplot(Drawing& drawing, const std::filesystem::path& folder) {
+  std::vector<std::string> command{"gnuplot", "--default-settings"};
+  for (const Figure& figure : drawing.figures) {
+    for (const char* extension : {"csv", "gp"}) {
+      write_atomically(folder / (figure.name + '.' + extension),
+                       drawing.files.at(figure_path(figure, extension)));
+    }
+    command.push_back(figure.name + ".gp");
+  }
+  const std::optional<ProcessResult> process = run_process(command, folder);
+  if (!process) return "gnuplot is not installed";
+  if (process->status != 0) return "gnuplot failed (" + last_line(process->output) + ")";
+  Files pictures;
+  for (const Figure& figure : drawing.figures) {
+    const std::string svg = read_file(folder / (figure.name + ".svg"));
+    const std::string pdf = read_file(folder / (figure.name + ".pdf"));
+    // gnuplot does not notice a full disk.
+    if (last_line(svg) != "</svg>" || last_line(pdf) != "%%EOF")
+      return "gnuplot left a figure cut short";
+    pictures[figure_path(figure, "svg")] = svg;
+    pictures[figure_path(figure, "pdf")] = pdf;
+  }
+  drawing.files.merge(pictures);
+  return {};
+}
+
+}  // namespace
+
+std::string figure_path(const Figure& figure, const std::string& extension) {
+  return fmt::format("figures/{}.{}", figure.name, extension);
+}
+
+Drawing draw(const Result& result, const std::filesystem::path& scratch) {
+  Drawing drawing{figures_of(result)};
+  for (const Figure& figure : drawing.figures) {
+    drawing.files[figure_path(figure, "csv")] = figure_csv(figure);
+    drawing.files[figure_path(figure, "gp")] = figure_script(figure);
+  }
+  if (!drawing.figures.empty())
+    drawing.problem = run_gnuplot(drawing, ScratchFolder(scratch).path());
+  return drawing;
+}
+
+}  // namespace gpu_sweep::report
