@@ -1,0 +1,163 @@
+#include "theory/advice.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+namespace gpu_sweep::theory {
+namespace {
+
+/// Shares of the squared target: for what is left of the start, and for the average's bias.
+constexpr double kStartShare = 0.05, kBiasShare = 0.25;
+
+/// The largest stepsize below `ceiling` that is acceptable, if the small ones all are.
+std::optional<double> largest_acceptable(double ceiling,
+                                         const std::function<bool(double)>& acceptable) {
+  double low = ceiling, high = ceiling;
+  while (!acceptable(low)) {
+    high = std::exchange(low, low / 4);
+    if (low < 1e-30) return std::nullopt;
+  }
+  while (high > 1.005 * low) {
+    const double middle = std::sqrt(low * high);
+    (acceptable(middle) ? low : high) = middle;
+  }
+  return low;
+}
+
+class Adviser {
+ public:
+  Adviser(Analysis& analysis, double target)
+      : analysis_(&analysis),
+        theory_(&analysis.limit().theory),
+        root_(to_vector(theory_->root.value().data)),
+        budget_(target * target) {
+    for (const auto& start : analysis.model().starts) starts_.push_back(to_vector(start));
+    if (starts_.empty()) starts_.push_back(to_vector(analysis.model().root_guess));
+    // Half the limit contracts fastest, and a start far out may have a lower limit of its own.
+    ceiling_ = theory_->largest_stable_alpha.value_or(2) / 2;
+    for (const Vector& start : starts_) {
+      const Matrix jacobian = analysis.mean_step(ceiling_).jacobian(start);
+      if (!jacobian.allFinite()) continue;
+      const Spectrum spectrum(jacobian);
+      if (spectrum.is_hurwitz())
+        ceiling_ = std::min(ceiling_, spectrum.largest_stable_stepsize() / 2);
+    }
+  }
+
+  std::optional<Advice::Choice> last() {
+    const auto alpha = largest_acceptable(ceiling_, [&](double candidate) {
+      const std::optional<Stationary> law = stationary(candidate);
+      return law && law->variance + law->squared_bias <= (1 - kStartShare) * budget_;
+    });
+    if (!alpha) return std::nullopt;
+    return Advice::Choice{*alpha, std::ceil(approach_steps(*alpha))};
+  }
+
+  std::optional<Advice::Choice> averaged() {
+    const auto alpha = largest_acceptable(ceiling_ / 2, [&](double candidate) {
+      const std::optional<Stationary> law = stationary(candidate);
+      return law && law->squared_bias <= kBiasShare * budget_;
+    });
+    if (!alpha) return std::nullopt;
+    const Stationary law = stationary(*alpha).value();
+    // Multiplicative noise swells the average's variance as it does the iterate's.
+    const Matrix plain = Spectrum(to_matrix(theory_->jacobian.value()))
+                             .lyapunov(to_matrix(theory_->noise_covariance.value()), *alpha);
+    const double swelling = std::max(1.0, law.variance / (*alpha * plain.trace()));
+    const double window = swelling * to_matrix(theory_->averaged_covariance.value()).trace() /
+                          ((1 - kStartShare) * budget_ - law.squared_bias);
+    return Advice::Choice{*alpha, 2 * std::ceil(std::max(window, approach_steps(*alpha)))};
+  }
+
+ private:
+  struct Stationary {
+    double variance = 0, squared_bias = 0;
+  };
+
+  /// Empty where the stepsize is too large for theory to be trusted.
+  std::optional<Stationary> stationary(double alpha) {
+    const Analysis::Step step = analysis_->at(alpha);
+    if (!step.covariance || (theory_->hurwitz && step.theory.stable != true)) return std::nullopt;
+    Stationary law{step.covariance->trace()};
+    const std::optional<ExactMoments>& exact = step.theory.exact;
+    if (exact && exact->bias) {
+      law.squared_bias = to_vector(exact->bias->data).squaredNorm();
+      return law;
+    }
+    if (!limit_holds(alpha, *step.covariance)) return std::nullopt;
+    if (theory_->bias)
+      law.squared_bias = (alpha * to_vector(theory_->bias->total.data)).squaredNorm();
+    for (const GibbsLaw& block : analysis_->laws()) {
+      law.squared_bias += std::pow(alpha, 2 / block.degree()) * block.mean().squaredNorm();
+    }
+    return law;
+  }
+
+  /// Whether the drift two standard deviations out is still a fair copy of that nearer in, and a
+  /// step from there does not overshoot.
+  bool limit_holds(double alpha, const Matrix& covariance) {
+    constexpr double kNearer = 0.05, kMisfit = 0.2;
+    const Field field = analysis_->mean_step(alpha);
+    const Vector centre = field.value(root_);
+    const Eigen::ArrayXd orders = 1 / to_vector(theory_->scaling_exponent.value().data).array() - 1;
+    const Vector magnification = (-orders * std::log(kNearer)).exp();
+    const Matrix factor = covariance_factor(covariance);
+    for (Index k = 0; k < 2 * factor.cols(); ++k) {
+      const Vector step = (k % 2 == 0 ? 2 : -2) * factor.col(k / 2);
+      const Vector far = field.value(root_ + step) - centre;
+      const Vector near =
+          (field.value(root_ + kNearer * step) - centre).cwiseProduct(magnification);
+      if (!((far - near).norm() <= kMisfit * near.norm())) return false;
+      if (!theory_->hurwitz && alpha * far.norm() > kMisfit * step.norm()) return false;
+    }
+    return true;
+  }
+
+  /// Until what is left of the start fits its share.
+  double approach_steps(double alpha) {
+    const Analysis::Step step = analysis_->at(alpha);
+    const double relaxation = step.theory.relaxation_steps.value_or(1);
+    const double tolerance = std::sqrt(kStartShare * budget_);
+    // At a flat root the flow crawls, and the noise does the last of the forgetting.
+    const double handover = theory_->hurwitz ? tolerance : std::sqrt(budget_);
+    const Field field = analysis_->mean_step(alpha);
+    const Vector rest = follow_flow(field, root_, {.near = true}).value_or(root_);
+    double steps = 1;
+    for (const Vector& start : starts_) {
+      const double distance = (start - root_).norm();
+      const double flowing = flow_time(field, start, rest, handover).value_or(0) / alpha;
+      steps = std::max({steps, relaxation * std::log(distance / tolerance),
+                        flowing + relaxation * std::log(std::min(distance, handover) / tolerance)});
+    }
+    return steps;
+  }
+
+  Analysis* analysis_;
+  const Theory* theory_;
+  Vector root_;
+  std::vector<Vector> starts_;
+  double budget_, ceiling_;
+};
+
+}  // namespace
+
+Advice advise(Analysis& analysis, double target_error) {
+  const Theory& theory = analysis.limit().theory;
+  Advice advice{.target_error = target_error};
+  if (theory.limit_law == LimitLaw::unknown) {
+    advice.reason = theory.reason;
+    return advice;
+  }
+  Adviser adviser(analysis, target_error);
+  advice.last = adviser.last();
+  if (theory.bias) advice.averaged = adviser.averaged();
+  if (!advice.last) {
+    advice.reason = "no stepsize meets the target";
+  } else if (!theory.bias) {
+    advice.reason = "averaging keeps the bias, which is unknown: " + theory.bias_reason;
+  }
+  return advice;
+}
+
+}  // namespace gpu_sweep::theory

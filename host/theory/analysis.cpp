@@ -1,0 +1,251 @@
+#include "theory/analysis.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "theory/expansion.hpp"
+#include "theory/limit_sde.hpp"
+#include "theory/spread.hpp"
+
+namespace gpu_sweep::theory {
+namespace {
+
+bool is_bounded_by_projection(const Model& model) {
+  const Vector far = 1e30 * generic_direction(Index(model.dim));
+  return project(model, far).norm() < 1e20 && project(model, -far).norm() < 1e20;
+}
+
+/// Beyond this, a quadrature is too rough for its moments to be called exact.
+constexpr double kExactEnough = 1e-7;
+
+}  // namespace
+
+Analysis::Analysis(const Model& model)
+    : integrand_(model),
+      rules_(choose_rules(integrand_)),
+      drift_(integrand_, rules_.best.means),
+      rough_(integrand_, rules_.rough) {
+  Theory& theory = prediction_.theory;
+  theory.method = rules_.method;
+  const std::optional<Roots> roots = find_roots(drift_, rough_);
+  root_ = roots ? roots->used : to_vector(model.root_guess);
+  finite_moments_ = count_finite_moments();
+  if (!roots) {
+    withhold(fmt::format(
+        "no root of the mean drift was found from {}: there may be none (as in logistic regression "
+        "on separable data), or root_guess may need to be nearer",
+        describe_point(root_)));
+    return;
+  }
+  theory.root = vector_tensor(root_);
+  theory.root_error = roots->error;
+  theory.notes = roots->notes;
+  for (const Vector& other : roots->others) theory.other_roots.push_back(vector_tensor(other));
+  data_relaxation_ = data_relaxation_steps(integrand_);
+  analyse_root(*roots);
+}
+
+int Analysis::count_finite_moments() const {
+  if (is_bounded_by_projection(model())) return 4;
+  const Vector nearby = root_ + 0.1 * generic_direction(root_.size());
+  double index = drift_tail_index(integrand_, rules_.rough, nearby);
+  const std::optional<Source>& noise = model().noise;
+  if (noise && noise->law == Law::student_t) index = std::min(index, noise->df);
+  return int(std::clamp(std::ceil(index) - 1, 0.0, 4.0));
+}
+
+void Analysis::withhold(const std::string& reason) {
+  prediction_.theory.reason = reason;
+  prediction_.theory.bias_reason = reason;
+}
+
+std::optional<std::string> Analysis::fault_of_noise() const {
+  if (!prediction_.theory.noise_covariance) return "the noise at the root has no finite variance";
+  if (noise_.vanishes) {
+    return "there is no noise at the root, so chains converge to it and no scaling gives a limit "
+           "law";
+  }
+  if (noise_.long_run().trace() < 1e-10 * noise_.instant.trace()) {
+    return "the noise at the root cancels over time, so X - root is of order alpha and its law "
+           "depends on the data chain";
+  }
+  return std::nullopt;
+}
+
+void Analysis::analyse_root(const Roots& roots) {
+  Theory& theory = prediction_.theory;
+  noise_ = noise_at(integrand_, rules_.best.products, root_);
+  if (noise_.long_run().allFinite() && drift_tail_index(integrand_, rules_.rough, root_) > 2) {
+    theory.noise_covariance = matrix_tensor(noise_.long_run());
+  }
+  if (roots.constrained) {
+    return withhold(
+        "the projection is active at the root, where it changes both the scaling and "
+        "the limit law");
+  }
+  const Linearisation linear = linearise(drift_, rough_, root_);
+  if (linear.jacobian) {
+    theory.jacobian = matrix_tensor(*linear.jacobian);
+    const Spectrum spectrum(*linear.jacobian);
+    if (linear.regular && spectrum.is_hurwitz()) return analyse_regular(linear, spectrum);
+    repelling_ = spectrum.is_repelling() && (linear.regular || integrand_.affine);
+    if (repelling_) {
+      return withhold(fmt::format(
+          "the root is unstable: J is not Hurwitz, with an eigenvalue of real part {:.3g}",
+          spectrum.abscissa()));
+    }
+  }
+  if (linear.regular) return withhold("J is not Hurwitz: it has eigenvalues on the imaginary axis");
+  if (integrand_.affine) {
+    return withhold(
+        "J is singular, so it is not Hurwitz and the root is one of a continuum, along "
+        "which chains keep their start or wander");
+  }
+  analyse_degenerate();
+}
+
+void Analysis::analyse_regular(const Linearisation& linear, const Spectrum& spectrum) {
+  Theory& theory = prediction_.theory;
+  const Matrix& jacobian = linear.jacobian.value();
+  theory.hurwitz = true;
+  if (theory.noise_covariance) {
+    recursion_.emplace(integrand_, rules_, root_, jacobian, spectrum, noise_, finite_moments_);
+    theory.largest_stable_alpha = recursion_->largest_stable_stepsize();
+    theory.stability_basis = recursion_->stability_basis();
+  }
+  if (const auto fault = fault_of_noise()) return withhold(*fault);
+
+  const bool with_bias = !linear.on_kink;
+  const Expansion expansion = expand(drift_, root_, jacobian, spectrum, noise_, with_bias);
+  const QuadratureErrors errors =
+      quadrature_errors(integrand_, rules_, root_, jacobian, expansion, with_bias);
+  theory.root_error += errors.root;
+  theory.relative_error = errors.relative;
+  theory.bias_error = errors.bias;
+  theory.averaged_covariance = matrix_tensor(expansion.averaged_covariance);
+  theory.limit_sde = describe_linear_sde(jacobian, noise_.long_run());
+  theory.scaling_exponent = vector_tensor(Vector::Constant(root_.size(), 0.5));
+  std::vector<Index> all(root_.size());
+  std::iota(all.begin(), all.end(), 0);
+  set_limit_law({GibbsLaw::gaussian(all, expansion.covariance)});
+  if (with_bias && expansion.bias().allFinite()) {
+    theory.bias = {vector_tensor(expansion.nonlinear), vector_tensor(expansion.markov),
+                   vector_tensor(expansion.compound), vector_tensor(expansion.bias())};
+  } else {
+    theory.bias_reason =
+        "the root lies on a kink of the drift, which has no second derivative there";
+  }
+}
+
+void Analysis::analyse_degenerate() {
+  Theory& theory = prediction_.theory;
+  const Matrix noise = noise_.long_run();
+  const auto found = find_limit_blocks(drift_, root_, noise);
+  if (const auto* reason = std::get_if<std::string>(&found)) return withhold(*reason);
+  if (const auto fault = fault_of_noise()) return withhold(*fault);
+
+  std::vector<LimitDrift> drifts;
+  std::vector<GibbsLaw> laws;
+  Vector exponents(root_.size());
+  for (const LimitBlock& block : std::get<std::vector<LimitBlock>>(found)) {
+    const Matrix own_noise = noise(block.coordinates, block.coordinates);
+    if (!(own_noise.trace() > 0)) {
+      return withhold(
+          fmt::format("no noise reaches x[{}], so it has no scaling", block.coordinates[0]));
+    }
+    exponents(block.coordinates).setConstant(block.exponent());
+    drifts.emplace_back(drift_, root_, block);
+    if (auto law = GibbsLaw::stationary(drifts.back(), own_noise)) laws.push_back(std::move(*law));
+  }
+  theory.scaling_exponent = vector_tensor(exponents);
+  theory.limit_sde = describe_sde(drifts, noise);
+  theory.bias_reason =
+      (exponents.array() == 0.5).all()
+          ? "the root lies on a kink, where the bias is of order sqrt(alpha)"
+          : "the root is degenerate, so the bias has no expansion in powers of alpha";
+  if (laws.size() == drifts.size()) return set_limit_law(std::move(laws));
+  theory.reason =
+      "the limit is the stationary law of the limit SDE, for which no closed form is known";
+  prediction_.limit_model = limit_sde_model(model(), root_, drifts, noise);
+}
+
+void Analysis::set_limit_law(std::vector<GibbsLaw> laws) {
+  Theory& theory = prediction_.theory;
+  laws_ = std::move(laws);
+  Matrix covariance = Matrix::Zero(root_.size(), root_.size());
+  Vector kurtosis(root_.size());
+  for (const GibbsLaw& law : laws_) {
+    covariance(law.coordinates(), law.coordinates()) = law.covariance();
+    kurtosis(law.coordinates()) = law.kurtosis();
+    theory.relative_error += law.error();
+  }
+  theory.limit_law =
+      std::ranges::all_of(laws_, &GibbsLaw::is_gaussian) ? LimitLaw::gaussian : LimitLaw::gibbs;
+  theory.covariance = matrix_tensor(covariance);
+  theory.kurtosis = vector_tensor(kurtosis);
+  if (!kurtosis.allFinite()) return;
+  theory.density.resize(root_.size());
+  for (const GibbsLaw& law : laws_) {
+    for (Index i = 0; i < std::ssize(law.coordinates()); ++i) {
+      theory.density[law.coordinates()[i]] = law.marginal(i);
+    }
+  }
+}
+
+/// The spectral gap of a reversible diffusion is at most G / (2 variance) in any direction, and for
+/// these laws it is not far below.
+void Analysis::add_gibbs_scales(Step& step) const {
+  const Theory& theory = prediction_.theory;
+  const double alpha = step.theory.alpha;
+  const Vector scale =
+      (to_vector(theory.scaling_exponent.value().data).array() * std::log(alpha)).exp();
+  step.covariance = congruence(scale.asDiagonal(), to_matrix(theory.covariance.value()));
+  double slowest = 0;
+  for (const GibbsLaw& law : laws_) {
+    const std::vector<Index>& own = law.coordinates();
+    const Matrix whitening = pseudo_inverse(covariance_factor(noise_.long_run()(own, own)));
+    const double widest =
+        symmetric_eigen(congruence(whitening, law.covariance())).values.maxCoeff();
+    const double time = 2 * widest * (law.degree() < 2 ? 2 : 1.1);
+    slowest = std::max(slowest, time / step.theory.time_step.value()[own[0]]);
+  }
+  step.theory.relaxation_steps = slowest;
+}
+
+Analysis::Step Analysis::at(double alpha) {
+  constexpr Index kMostDimToCheckTangent = 32;
+  const Theory& theory = prediction_.theory;
+  Step step{{.alpha = alpha, .finite_moments = finite_moments_}};
+  if (repelling_) {
+    step.theory.stable = false;
+    if (integrand_.affine && !model().projection) step.theory.finite_moments = 0;
+  }
+  if (!theory.root || !theory.noise_covariance || repelling_) return step;
+  if (recursion_) {
+    LinearRecursion::Step linear = recursion_->at(alpha);
+    step = {std::move(linear.theory), std::move(linear.covariance)};
+    if (theory.relative_error > kExactEnough) step.theory.exact.reset();
+  }
+  if (theory.scaling_exponent) {
+    const Eigen::ArrayXd exponents = to_vector(theory.scaling_exponent->data);
+    step.theory.time_step = vector_tensor(((2 - 2 * exponents) * std::log(alpha)).exp());
+  }
+  // Over the distances that the noise covers, the tangent may be far from the drift.
+  const bool tangent_in_doubt = recursion_ && step.theory.stable == true && !integrand_.affine &&
+                                !noise_.vanishes && root_.size() <= kMostDimToCheckTangent;
+  if (!recursion_ && !laws_.empty()) {
+    add_gibbs_scales(step);
+  } else if (!recursion_ || tangent_in_doubt) {
+    if (auto spread = secant_spread(mean_step(alpha), root_, noise_, alpha, step.covariance)) {
+      step.covariance = std::move(spread->covariance);
+      step.theory.relaxation_steps = spread->relaxation_steps;
+    }
+  }
+  if (auto& steps = step.theory.relaxation_steps) steps = std::max(*steps, data_relaxation_);
+  return step;
+}
+
+}  // namespace gpu_sweep::theory

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "theory/limit_law.hpp"
+#include "theory/linear_recursion.hpp"
+#include "theory/roots.hpp"
+#include "theory/theory.hpp"
+
+namespace gpu_sweep::theory {
+
+/// The theory of a model whose recursion does not vary with alpha. The model must outlive it.
+class Analysis {
+ public:
+  explicit Analysis(const Model& model);
+  Analysis(const Analysis&) = delete;
+  Analysis& operator=(const Analysis&) = delete;
+  ~Analysis() = default;
+
+  const Model& model() const { return integrand_.model; }
+  /// All that does not depend on the stepsize.
+  const Prediction& limit() const { return prediction_; }
+  const std::vector<GibbsLaw>& laws() const { return laws_; }
+  /// A cheap mean step over alpha, projection included.
+  Field mean_step(double alpha) { return projected_field(rough_, alpha); }
+
+  struct Step {
+    StepsizeTheory theory;
+    /// Of X, roughly.
+    std::optional<Matrix> covariance;
+  };
+  Step at(double alpha);
+
+ private:
+  void analyse_root(const Roots& roots);
+  void analyse_regular(const Linearisation& linear, const Spectrum& spectrum);
+  void analyse_degenerate();
+  void set_limit_law(std::vector<GibbsLaw> laws);
+  /// Why the noise at the root rules out a limit law, if it does.
+  std::optional<std::string> fault_of_noise() const;
+  void withhold(const std::string& reason);
+  int count_finite_moments() const;
+  void add_gibbs_scales(Step& step) const;
+
+  Integrand integrand_;
+  RuleChoice rules_;
+  MeanDrift drift_, rough_;
+  Prediction prediction_;
+  Vector root_;
+  Noise noise_;
+  std::vector<GibbsLaw> laws_;
+  std::optional<LinearRecursion> recursion_;
+  double data_relaxation_ = 1;
+  int finite_moments_ = 4;
+  bool repelling_ = false;
+};
+
+}  // namespace gpu_sweep::theory

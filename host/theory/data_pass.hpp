@@ -1,0 +1,110 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "model/evaluator.hpp"
+#include "theory/data_rule.hpp"
+
+namespace gpu_sweep::theory {
+
+/// As many lanes, up to `wanted`, as keep the evaluation of `outputs` in the cache.
+Index lanes_for(const Graph& graph, const std::vector<NodeId>& outputs, Index wanted);
+
+/// The rule with its panels cut wherever the drift at x switches.
+DataRule split_at_switches(const Integrand& integrand, const DataRule& rule, const Vector& x);
+
+/// Evaluates nodes of the integrand at the points of a rule, a block at a time.
+template <class T>
+class BasicPass {
+ public:
+  using Values = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+
+  BasicPass(const Integrand& integrand, const std::vector<NodeId>& outputs, Index points)
+      : integrand_(&integrand),
+        lanes_(lanes_for(integrand.graph, outputs, points)),
+        evaluator_(integrand.graph, outputs, lanes_) {}
+
+  /// Calls visit(block) for each block, with the inputs in place.
+  template <class Visit>
+  void over(const DataRule& rule, const Vector& x, Visit&& visit) {
+    if (rule.split_points == 0) return over_points(rule, x, visit);
+    over_points(split_at_switches(*integrand_, rule, x), x, visit);
+  }
+
+  /// The same, without cutting panels.
+  template <class Visit>
+  void over_points(const DataRule& rule, const Vector& x, Visit&& visit) {
+    set(integrand_->model.x, x);
+    for (Index first = 0; first < rule.size(); first += lanes_) {
+      block_.fill(rule, first, lanes_);
+      load_block();
+      visit(std::as_const(block_));
+    }
+  }
+
+  void set(NodeId input, const Vector& value) {
+    lanes_of(input).rowwise() = value.transpose().cast<T>();
+  }
+  /// A row for each lane.
+  void set_rows(NodeId input, const Matrix& rows) { lanes_of(input) = rows.cast<T>(); }
+
+  /// A row for each lane, until the next read.
+  const Values& read(NodeId output) {
+    evaluator_.run();
+    const auto view = evaluator_[output];
+    values_.resize(lanes_, Index(integrand_->graph[output].size()));
+    for (Index element = 0; element < values_.cols(); ++element) {
+      for (Index lane = 0; lane < lanes_; ++lane) values_(lane, element) = view(element, lane);
+    }
+    return values_;
+  }
+
+ private:
+  Eigen::Map<Values> lanes_of(NodeId input) {
+    const std::span<T> numbers = evaluator_.input(input);
+    return {numbers.data(), lanes_, Index(numbers.size()) / lanes_};
+  }
+
+  void load_block() {
+    const Model& model = integrand_->model;
+    if (model.chain) {
+      auto states = lanes_of(model.state), next_states = lanes_of(model.next_state);
+      for (Index lane = 0; lane < lanes_; ++lane) {
+        states(lane) = block_.cells[lane].state;
+        next_states(lane) = block_.cells[lane].next_state;
+      }
+    }
+    Index column = 0;
+    for (const Draw& draw : integrand_->draws) {
+      lanes_of(draw.input).col(draw.element) = block_.draws.col(column++).template cast<T>();
+    }
+    if (integrand_->listed_coins > 0) force_coins();
+  }
+
+  void force_coins() {
+    std::uint32_t bit = 1;
+    for (const Coin& coin : integrand_->model.coins) {
+      auto uniforms = lanes_of(coin.uniform);
+      for (Index element = 0; element < uniforms.cols(); ++element, bit <<= 1) {
+        for (Index lane = 0; lane < lanes_; ++lane) {
+          uniforms(lane, element) = (block_.cells[lane].coins & bit) != 0 ? -1 : 2;
+        }
+      }
+    }
+  }
+
+  const Integrand* integrand_;
+  Index lanes_;
+  BasicEvaluator<T> evaluator_;
+  Block block_;
+  Values values_;
+};
+
+using Pass = BasicPass<double>;
+
+/// A node that varies with x alone, at each row of `points`; a row of the result for each.
+Matrix evaluate_at(const Graph& graph, NodeId output, NodeId x, const Matrix& points);
+
+}  // namespace gpu_sweep::theory

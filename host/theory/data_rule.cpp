@@ -1,0 +1,135 @@
+#include "theory/data_rule.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "gpu_sweep/limits.hpp"
+
+namespace gpu_sweep::theory {
+namespace {
+
+double move_probability(const DataChain& chain, std::size_t from, std::size_t to) {
+  if (chain.transition) return (*chain.transition)(from, to);
+  return (1 - chain.stay) * chain.stationary[to] + (from == to ? chain.stay : 0);
+}
+
+std::vector<Cell> possible_moves(const DataChain& chain) {
+  std::vector<Cell> moves;
+  for (std::uint32_t from = 0; from < chain.states(); ++from) {
+    for (std::uint32_t to = 0; to < chain.states(); ++to) {
+      const double weight = chain.stationary[from] * move_probability(chain, from, to);
+      if (weight > 0) moves.push_back({from, to, 0, weight});
+    }
+  }
+  return moves;
+}
+
+/// Each row stays, or moves to one drawn afresh.
+std::vector<Cell> sampled_moves(const DataChain& chain, std::uint64_t seed) {
+  std::mt19937_64 bits(seed);
+  std::discrete_distribution<std::uint32_t> fresh(chain.stationary.begin(), chain.stationary.end());
+  std::vector<Cell> moves;
+  for (std::uint32_t from = 0; from < chain.states(); ++from) {
+    moves.push_back({from, from, 0, chain.stay * chain.stationary[from]});
+    moves.push_back({from, fresh(bits), 0, (1 - chain.stay) * chain.stationary[from]});
+  }
+  return moves;
+}
+
+}  // namespace
+
+Cells::Cells(const Integrand& integrand, std::uint64_t seed) : coin_bits_(integrand.listed_coins) {
+  const Model& model = integrand.model;
+  if (!model.chain || !model.drift_varies_with(varies::kState | varies::kNextState)) {
+    list_moves({Cell{}});
+    return;
+  }
+  chain_ = &*model.chain;
+  pairs_ = model.drift_varies_with(varies::kNextState);
+  moves_ = Index(chain_->states() * (pairs_ ? chain_->states() : 1));
+  if (!pairs_) return;
+  if (chain_->transition) {
+    const std::vector<double>& entries = chain_->transition->data;
+    if (std::count(entries.begin(), entries.end(), 0.0) > 0) list_moves(possible_moves(*chain_));
+  } else if (chain_->states() > limits::kDenseStates) {
+    list_moves(sampled_moves(*chain_, seed));
+    complete_ = false;
+  }
+}
+
+Cells::Cells(std::vector<Cell> listed) { list_moves(std::move(listed)); }
+
+void Cells::list_moves(std::vector<Cell> moves) {
+  moves_ = std::ssize(moves);
+  listed_ = std::make_shared<const std::vector<Cell>>(std::move(moves));
+}
+
+Cell Cells::operator[](Index index) const {
+  const auto move = std::uint32_t(index >> coin_bits_);
+  Cell cell;
+  if (listed_) {
+    cell = (*listed_)[move];
+  } else if (pairs_) {
+    const auto states = std::uint32_t(chain_->states());
+    const std::uint32_t from = move / states, to = move % states;
+    cell = {from, to, 0, chain_->stationary[from] * move_probability(*chain_, from, to)};
+  } else {
+    cell = {move, move, 0, chain_->stationary[move]};
+  }
+  cell.coins |= std::uint32_t(index) & ((1U << coin_bits_) - 1);
+  return cell;
+}
+
+Cells Cells::thinned(Index count) const {
+  count = std::max<Index>(count >> coin_bits_, 16);
+  if (moves_ <= 2 * count) return *this;
+  // One from each stratum, at a random place so that a pattern in the rows does no harm.
+  std::mt19937_64 bits(count);
+  std::uniform_real_distribution<double> place;
+  std::vector<Cell> kept;
+  double passed = 0, next = place(bits);
+  for (Index move = 0; move < moves_; ++move) {
+    Cell cell = (*this)[move << coin_bits_];
+    passed += cell.weight * double(count);
+    cell.weight = 1 / double(count);
+    while (next < passed && std::ssize(kept) < count) {
+      kept.push_back(cell);
+      next = double(kept.size()) + place(bits);
+    }
+  }
+  Cells sample(std::move(kept));
+  sample.coin_bits_ = coin_bits_;
+  sample.complete_ = false;
+  return sample;
+}
+
+DataRule::DataRule(Cells finite, Cubature continuous, Index nodes_for_each_cell)
+    : cells(std::move(finite)),
+      cubature(std::make_shared<const Cubature>(std::move(continuous))),
+      nodes_per_cell(nodes_for_each_cell > 0 ? nodes_for_each_cell : cubature->size()) {}
+
+void Block::fill(const DataRule& rule, Index first, Index count) {
+  const Cubature& cubature = *rule.cubature;
+  const double share = double(cubature.size()) / double(rule.nodes_per_cell);
+  const Index used = std::min(count, rule.size() - first);
+  cells.resize(count);
+  weights.setZero(count);
+  draws.resize(count, cubature.nodes.cols());
+  Index cell = first / rule.nodes_per_cell, within = first % rule.nodes_per_cell;
+  Index node = first % cubature.size();
+  for (Index lane = 0; lane < count; ++lane) {
+    cells[lane] = rule.cells[cell];
+    for (Index draw = 0; draw < draws.cols(); ++draw)
+      draws(lane, draw) = cubature.nodes(node, draw);
+    if (lane < used) weights[lane] = cells[lane].weight * cubature.weights[node] * share;
+    if (lane + 1 >= used) continue;
+    if (++node == cubature.size()) node = 0;
+    if (++within == rule.nodes_per_cell) {
+      within = 0;
+      ++cell;
+    }
+  }
+}
+
+}  // namespace gpu_sweep::theory

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "theory/cubature.hpp"
+#include "theory/integrand.hpp"
+
+namespace gpu_sweep::theory {
+
+/// The finite part of one step's data.
+struct Cell {
+  std::uint32_t state = 0, next_state = 0;
+  /// A bit for each enumerated coin. Their probability is in the integrand, not in `weight`.
+  std::uint32_t coins = 0;
+  double weight = 1;
+};
+
+/// Cells with their stationary weights: for a large table, made on demand.
+class Cells {
+ public:
+  /// All of them; but where s_next follows `stay` over very many rows, one drawn by `seed`.
+  explicit Cells(const Integrand& integrand, std::uint64_t seed = 0);
+  explicit Cells(std::vector<Cell> listed);
+
+  Index size() const { return moves_ << coin_bits_; }
+  Cell operator[](Index index) const;
+  bool is_complete() const { return complete_; }
+  /// About `count` of them, evenly spread by weight.
+  Cells thinned(Index count) const;
+
+ private:
+  void list_moves(std::vector<Cell> moves);
+
+  const DataChain* chain_ = nullptr;
+  std::shared_ptr<const std::vector<Cell>> listed_;
+  Index moves_ = 1;
+  std::size_t coin_bits_ = 0;
+  bool pairs_ = false, complete_ = true;
+};
+
+/// A rule for expectations over one step's data. Each cell takes the next `nodes_per_cell` nodes
+/// of the cubature, going round.
+struct DataRule {
+  DataRule(Cells finite, Cubature continuous, Index nodes_for_each_cell = 0);
+
+  Index size() const { return cells.size() * nodes_per_cell; }
+
+  Cells cells;
+  std::shared_ptr<const Cubature> cubature;
+  Index nodes_per_cell;
+  /// If not zero, the one draw's panels are cut at the switches, and take this many points each.
+  int split_points = 0;
+  /// The highest degree of the Hermite expansion that it can resolve.
+  int hermite_degree = 0;
+  /// Differences of the mean drift span this share of the distance over which it switches.
+  double difference_span = 0.5;
+};
+
+/// Consecutive points of a rule, padded with weightless ones.
+struct Block {
+  std::vector<Cell> cells;
+  Vector weights;
+  /// A row for each point.
+  Matrix draws;
+
+  void fill(const DataRule& rule, Index first, Index count);
+
+  /// Calls visit(first, count, key) for each run of points whose cells have one key.
+  template <class KeyOf, class Visit>
+  void for_each_run(KeyOf key_of, Visit visit) const {
+    for (Index first = 0, end = 0; first < weights.size(); first = end) {
+      const auto key = key_of(cells[first]);
+      while (end < weights.size() && key_of(cells[end]) == key) ++end;
+      visit(first, end - first, key);
+    }
+  }
+};
+
+}  // namespace gpu_sweep::theory

@@ -1,0 +1,61 @@
+#include "theory/expansion.hpp"
+
+#include <cmath>
+
+namespace gpu_sweep::theory {
+namespace {
+
+/// The squared change in each entry, in units of the standard deviations of its row and column.
+Eigen::ArrayXXd squared_relative_change(const Matrix& changed, const Matrix& covariance) {
+  const Vector variance = covariance.diagonal().cwiseMax(1e-14 * covariance.trace() + 1e-150);
+  return (changed - covariance).array().square() / (variance * variance.transpose()).array();
+}
+
+}  // namespace
+
+Expansion expand(MeanDrift& drift, const Vector& root, const Matrix& jacobian,
+                 const Spectrum& spectrum, const Noise& noise, bool with_bias) {
+  const Matrix inverse = solve(jacobian, identity(root.size()));
+  const Vector zero = Vector::Zero(root.size());
+  const Matrix instant = spectrum.lyapunov(noise.instant);
+  const bool lags = !noise.lagged.isZero(0);
+  Expansion expansion{lags ? Matrix(instant + spectrum.lyapunov(noise.lagged)) : instant,
+                      congruence(inverse, noise.long_run()), zero, zero, zero};
+  if (!with_bias) return expansion;
+  expansion.nonlinear -= inverse * drift.curvature(root, instant) / 2;
+  expansion.markov -= inverse * noise.feedback;
+  // L(G1) need not be positive, but L(G) is.
+  if (lags) {
+    expansion.compound -=
+        inverse * drift.curvature(root, expansion.covariance) / 2 + expansion.nonlinear;
+  }
+  return expansion;
+}
+
+QuadratureErrors quadrature_errors(const Integrand& integrand, const RuleChoice& rules,
+                                   const Vector& root, const Matrix& jacobian,
+                                   const Expansion& best, bool with_bias) {
+  if (rules.checks.empty()) return {};
+  const Index dim = root.size();
+  Eigen::ArrayXd roots = Eigen::ArrayXd::Zero(dim), biases = roots;
+  Eigen::ArrayXXd covariances = Eigen::ArrayXXd::Zero(dim, dim), averages = covariances;
+  for (const Quadrature& check : rules.checks) {
+    MeanDrift drift(integrand, check.means);
+    const Vector shift = -solve(jacobian, drift.value(root)), moved = root + shift;
+    const Matrix slope = drift.jacobian(moved);
+    const Expansion other = expand(drift, moved, slope, Spectrum(slope),
+                                   noise_at(integrand, check.products, moved), with_bias);
+    roots += shift.array().square();
+    biases += (other.bias() - best.bias()).array().square();
+    covariances += squared_relative_change(other.covariance, best.covariance);
+    averages += squared_relative_change(other.averaged_covariance, best.averaged_covariance);
+  }
+  const auto error = [&](double squares) {
+    const double mean_square = squares / double(rules.checks.size());
+    return std::isfinite(mean_square) ? rules.error_factor * std::sqrt(mean_square) : 1;
+  };
+  return {error(roots.maxCoeff()), error(std::max(covariances.maxCoeff(), averages.maxCoeff())),
+          error(biases.maxCoeff())};
+}
+
+}  // namespace gpu_sweep::theory

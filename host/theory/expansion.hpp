@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "theory/noise.hpp"
+#include "theory/rule_choice.hpp"
+
+namespace gpu_sweep::theory {
+
+/// The leading terms in alpha at a regular root.
+struct Expansion {
+  Matrix covariance, averaged_covariance;
+  /// The terms of the bias; zero unless asked for.
+  Vector nonlinear, markov, compound;
+
+  Vector bias() const { return nonlinear + markov + compound; }
+};
+
+Expansion expand(MeanDrift& drift, const Vector& root, const Matrix& jacobian,
+                 const Spectrum& spectrum, const Noise& noise, bool with_bias);
+
+struct QuadratureErrors {
+  double root = 0, relative = 0, bias = 0;
+};
+
+/// From repeating the root's last step and the expansion under each of the lesser rules.
+QuadratureErrors quadrature_errors(const Integrand& integrand, const RuleChoice& rules,
+                                   const Vector& root, const Matrix& jacobian,
+                                   const Expansion& best, bool with_bias);
+
+}  // namespace gpu_sweep::theory

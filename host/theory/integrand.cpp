@@ -1,0 +1,193 @@
+#include "theory/integrand.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/derivatives.hpp"
+#include "model/evaluator.hpp"
+
+namespace gpu_sweep::theory {
+namespace {
+
+constexpr std::size_t kMostListedCoins = 10;
+constexpr int kHighestDegree = 12;
+
+bool has_id(const std::vector<NodeId>& ids, NodeId id) {
+  return std::find(ids.begin(), ids.end(), id) != ids.end();
+}
+
+/// The exponent of a power, if it is one whole number that is not negative.
+std::optional<int> whole_exponent(const Graph& graph, const Node& power) {
+  const Node& exponent = graph[power.operands[1]];
+  if (exponent.varies != 0 || exponent.size() != 1) return std::nullopt;
+  const double value = evaluate_constant(graph, power.operands[1])[0];
+  if (!(value >= 0 && value < 1e3) || value != std::round(value)) return std::nullopt;
+  return int(value);
+}
+
+struct Switch {
+  /// Piecewise constant.
+  NodeId label;
+  bool jump;
+};
+
+std::optional<Switch> switch_of(Graph& graph, NodeId id) {
+  const Node node = graph[id];
+  switch (node.op) {
+    case Op::less:
+    case Op::less_equal:
+    case Op::equal:
+    case Op::sign:
+    case Op::argmax: return Switch{id, true};
+    case Op::min:
+    case Op::max: return Switch{graph.apply(Op::less, node.operands), false};
+    case Op::largest: return Switch{graph.reduce(Op::argmax, node.operands[0]), false};
+    case Op::power:
+      if (whole_exponent(graph, node)) return std::nullopt;
+      [[fallthrough]];
+    case Op::abs:
+    case Op::sqrt:
+    case Op::length: return Switch{graph.apply(Op::sign, {node.operands[0]}), false};
+    default: return std::nullopt;
+  }
+}
+
+/// Above kHighestDegree stands for no polynomial at all.
+int degree_of(const Graph& graph, const Node& node, const std::vector<int>& degrees) {
+  const auto operand = [&](std::size_t i) { return degrees[node.operands[i]]; };
+  int highest = 0;
+  for (const NodeId id : node.operands) highest = std::max(highest, degrees[id]);
+  if (highest == 0) return 0;
+  constexpr int kNone = kHighestDegree + 1;
+  switch (node.op) {
+    case Op::add:
+    case Op::subtract:
+    case Op::stack:
+    case Op::sum:
+    case Op::transpose:
+    case Op::reshape: return highest;
+    case Op::multiply:
+    case Op::guarded_multiply:
+    case Op::product: return std::min(operand(0) + operand(1), kNone);
+    case Op::divide:
+    case Op::index:
+    case Op::scatter: return operand(1) == 0 ? highest : kNone;
+    case Op::where: return operand(0) == 0 ? highest : kNone;
+    case Op::power: return std::min(highest * whole_exponent(graph, node).value_or(kNone), kNone);
+    default: return kNone;
+  }
+}
+
+int polynomial_degree(const Graph& graph, NodeId output, const std::vector<NodeId>& variables) {
+  std::vector<int> degrees(graph.size());
+  for (const NodeId id : graph.reachable({output})) {
+    degrees[id] = has_id(variables, id) ? 1 : degree_of(graph, graph[id], degrees);
+  }
+  return degrees[output];
+}
+
+/// The probability of the outcomes that the coins' inputs force.
+NodeId outcome_probability(Graph& graph, const std::vector<Coin>& coins) {
+  const NodeId zero = graph.literal(0), one = graph.literal(1);
+  NodeId product = one;
+  for (const Coin& coin : coins) {
+    const NodeId heads =
+        graph.apply(Op::min, {graph.apply(Op::max, {coin.probability, zero}), one});
+    const NodeId chances = graph.apply(Op::where, {graph.apply(Op::less, {coin.uniform, zero}),
+                                                   heads, graph.subtract(one, heads)});
+    const std::size_t count = graph[chances].size();
+    const NodeId flat = graph.reshape(chances, {count});
+    for (std::size_t e = 0; e < count; ++e) {
+      product = graph.multiply(product, graph.index(flat, graph.literal(double(e))));
+    }
+  }
+  return product;
+}
+
+}  // namespace
+
+Switches find_switches(Graph& graph, NodeId output, varies::Mask draws,
+                       const std::vector<NodeId>& ignored) {
+  Switches found;
+  for (const NodeId id : graph.reachable({output})) {
+    if ((graph[id].varies & (varies::kIterate | draws)) == 0) continue;
+    if (graph[id].operands.empty() || has_id(ignored, graph[id].operands[0])) continue;
+    const std::optional<Switch> at = switch_of(graph, id);
+    if (!at) continue;
+    const Node label = graph[at->label];
+    const bool in_iterate = (label.varies & varies::kIterate) != 0;
+    const bool in_draws = (label.varies & draws) != 0;
+    found.in_iterate |= in_iterate;
+    found.in_draws |= in_draws;
+    found.moving |= in_iterate && in_draws;
+    found.moving_jump |= in_iterate && in_draws && at->jump;
+    found.fixed_jump |= in_iterate && !in_draws && at->jump;
+    // With unrelated factors, changes of two labels do not cancel.
+    const Vector factors = double(id + 1) * generic_direction(Index(label.size()), id);
+    const NodeId table = graph.table({label.shape, {factors.begin(), factors.end()}});
+    const NodeId term = graph.reduce(Op::sum, graph.multiply(table, at->label));
+    found.signature = found.signature ? graph.add(*found.signature, term) : term;
+  }
+  return found;
+}
+
+Integrand::Integrand(const Model& source)
+    : model(source), graph(source.graph), dim(Index(source.dim)) {
+  std::vector<NodeId> coins, continuous;
+  for (const Coin& coin : model.coins) {
+    coins.push_back(coin.uniform);
+    listed_coins += graph[coin.uniform].size();
+  }
+  if (listed_coins > kMostListedCoins) listed_coins = 0;
+  weight = listed_coins > 0 ? outcome_probability(graph, model.coins) : graph.literal(1);
+  weighted = graph.multiply(weight, model.drift);
+
+  varies::Mask smoothing = 0;
+  const auto add_draws = [&](NodeId input, UnitLaw law, double correlation) {
+    const int own_degree = polynomial_degree(graph, weighted, {input});
+    for (std::size_t e = 0; e < graph[input].size(); ++e) {
+      draws.push_back({input, e, law, correlation, own_degree});
+    }
+    continuous.push_back(input);
+    if (law.law != Law::rademacher) smoothing |= graph[input].varies;
+  };
+  for (const Source& input : model.inputs) {
+    add_draws(input.units, {input.law, input.df}, input.correlation);
+  }
+  if (listed_coins == 0) {
+    for (const NodeId coin : std::exchange(coins, {})) add_draws(coin, {Law::none}, 0);
+  }
+  if (const int total = polynomial_degree(graph, weighted, continuous); total <= kHighestDegree) {
+    degree = total;
+  }
+
+  std::vector<NodeId> smoothness_rests_on{graph.reduce(Op::sum, model.drift)};
+  for (const Coin& coin : model.coins) {
+    smoothness_rests_on.push_back(graph.reduce(Op::sum, coin.probability));
+  }
+  switches = find_switches(graph, graph.stack(smoothness_rests_on), smoothing, coins);
+  affine = is_affine_in_iterate(graph, model.drift);
+  direction = graph.input(varies::kDirection, {model.dim});
+  slope = directional_derivative(graph, weighted, model.x, direction);
+  curvature = directional_derivative(graph, slope, model.x, direction);
+  path_slope = directional_derivative(graph, model.drift, model.x, direction);
+}
+
+std::vector<UnitLaw> Integrand::laws() const {
+  std::vector<UnitLaw> all;
+  for (const Draw& draw : draws) all.push_back(draw.law);
+  return all;
+}
+
+bool Integrand::has_chain_memory() const {
+  const auto& chain = model.chain;
+  return chain && !chain->iid && model.drift_varies_with(varies::kState | varies::kNextState) &&
+         (chain->transition || chain->stay > 0 || model.drift_varies_with(varies::kNextState));
+}
+
+bool Integrand::has_memory() const {
+  return has_chain_memory() || std::any_of(draws.begin(), draws.end(),
+                                           [](const Draw& draw) { return draw.correlation != 0; });
+}
+
+}  // namespace gpu_sweep::theory

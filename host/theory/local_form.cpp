@@ -1,0 +1,223 @@
+#include "theory/local_form.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "theory/power_law.hpp"
+
+namespace gpu_sweep::theory {
+namespace {
+
+/// Whether, at some radius, the drift on both sides of the root is what J says. A Newton step back
+/// from there is compared, so that the weakest direction counts as much as the strongest.
+bool secants_match(MeanDrift& drift, const Vector& root, const Matrix& jacobian) {
+  const Vector centre = drift.value(root), generic = generic_direction(root.size());
+  const Vector weakest = solve(jacobian, generic).normalized();
+  const auto matches = [&](const Vector& step) {
+    return (solve(jacobian, drift.value(root + step) - centre) - step).norm() < 0.01 * step.norm();
+  };
+  return std::ranges::any_of(std::array{1e-5, 1e-7, 1e-3, 1e-9, 1e-11}, [&](double share) {
+    const double radius = share * (1 + root.norm());
+    return matches(radius * weakest) && matches(-radius * weakest) &&
+           (root.size() == 1 || matches(radius * generic));
+  });
+}
+
+Matrix central_differences(MeanDrift& drift, const Vector& root) {
+  Matrix jacobian(root.size(), root.size());
+  for (Index k = 0; k < root.size(); ++k) {
+    const Vector step = 1e-9 * (1 + std::abs(root[k])) * Vector::Unit(root.size(), k);
+    const Vector below = root - step, above = root + step;
+    jacobian.col(k) = drift.precise_change(below, above) / (above[k] - below[k]);
+  }
+  return jacobian;
+}
+
+Vector displaced(const Vector& root, const LimitBlock& block, const Vector& offset) {
+  Vector x = root;
+  x(block.coordinates) += offset;
+  return x;
+}
+
+/// The connected parts of a symmetric relation on 0 to size - 1.
+template <class Linked>
+std::vector<std::vector<Index>> connected_parts(Index size, Linked linked) {
+  std::vector<std::vector<Index>> parts;
+  std::vector<bool> placed(size);
+  for (Index first = 0; first < size; ++first) {
+    if (placed[first]) continue;
+    std::vector<Index>& part = parts.emplace_back(1, first);
+    for (std::size_t next = 0; next < part.size(); ++next) {
+      for (Index other = first + 1; other < size; ++other) {
+        if (placed[other] || !linked(part[next], other)) continue;
+        placed[other] = true;
+        part.push_back(other);
+      }
+    }
+    std::ranges::sort(part);
+  }
+  return parts;
+}
+
+std::vector<std::vector<Index>> interacting_coordinates(MeanDrift& drift, const Vector& root) {
+  Matrix coupling = Matrix::Zero(root.size(), root.size());
+  for (std::uint64_t seed = 0; seed < 2; ++seed) {
+    const Vector offset = 0.1 * generic_direction(root.size(), seed);
+    coupling += drift.jacobian(root + offset).cwiseAbs() + drift.jacobian(root - offset).cwiseAbs();
+  }
+  return connected_parts(root.size(), [&](Index i, Index j) {
+    return !(coupling(i, j) + coupling(j, i) <= 1e-12 * std::sqrt(coupling(i, i) * coupling(j, j)));
+  });
+}
+
+/// `data_size` is that of one sample's drift, whose mean cancels only to rounding.
+std::optional<PowerLaw> order_along(MeanDrift& drift, const Vector& root, const LimitBlock& block,
+                                    const Vector& direction, double data_size) {
+  const Vector centre = drift.value(root);
+  const double place = Vector(root(block.coordinates)).norm();
+  double rounding = 0;
+  const auto measure = [&](double radius) {
+    const Vector x = displaced(root, block, radius * direction);
+    const Vector precise = drift.precise_change(root, x)(block.coordinates);
+    const Vector plain = (drift.value(x) - centre)(block.coordinates);
+    // Literals are doubles, so cancellation is only as exact as in double precision. The running
+    // maximum guards against a rounding error that happens to be small.
+    const double size = precise.stableNorm(), error = (precise - plain).stableNorm();
+    rounding = error < 1e-12 * size && rounding < 1e-9 * size ? 0 : std::max(error, rounding / 4);
+    return Measurement{size, rounding + 1e-17 * data_size};
+  };
+  return find_power_law(measure, 0.7371, std::max(1e-9 * place, 1e-22));
+}
+
+/// Inverse iteration towards the direction in which F~ is weakest.
+Vector weakest_direction(const LimitDrift& limit) {
+  constexpr int kIterations = 30;
+  Vector y = generic_direction(limit.block().size(), 1);
+  for (int iteration = 0; iteration < kIterations; ++iteration) {
+    const Vector next = -solve(limit.jacobian(y), y).normalized();
+    if (!next.allFinite() || limit(next).norm() > 0.999 * limit(y).norm()) break;
+    y = next;
+  }
+  return y;
+}
+
+/// Why F~ is no restoring homogeneous drift, if it is not.
+std::optional<std::string> fault_of(const LimitDrift& limit) {
+  constexpr std::uint64_t kDirections = 16;
+  const Index size = limit.block().size();
+  const Vector generic = generic_direction(size);
+  if (size > 1 && limit(weakest_direction(limit)).norm() < 1e-5 * limit(generic).norm()) {
+    return "the drift vanishes faster in some directions than in others, and those are not "
+           "separate coordinates, so there is no one scaling to find (or the root is not isolated)";
+  }
+  if (limit.block().order == 1) {
+    const Matrix jacobian = limit.jacobian(generic);
+    if (jacobian.isApprox(limit.jacobian(-generic), 1e-6) && Spectrum(jacobian).is_hurwitz()) {
+      return std::nullopt;
+    }
+  }
+  for (std::uint64_t seed = 0; seed < kDirections; ++seed) {
+    const Vector y = generic_direction(size, seed);
+    if (!(y.dot(limit(y)) < 0 && y.dot(limit(-y)) > 0)) {
+      return "the root is degenerate, and the drift does not point back to it from every side";
+    }
+  }
+  return std::nullopt;
+}
+
+std::variant<LimitBlock, std::string> measure_block(MeanDrift& drift, const Vector& root,
+                                                    LimitBlock block, double data_size) {
+  const Vector direction = generic_direction(block.size());
+  const auto ahead = order_along(drift, root, block, direction, data_size);
+  const auto behind = order_along(drift, root, block, -direction, data_size);
+  if (!ahead || !behind) {
+    return "the drift follows no power law at the root (it may be flat there, with a continuum of "
+           "roots), so no scaling alpha^p can be found";
+  }
+  if (std::abs(ahead->order - behind->order) > 1e-3) {
+    return fmt::format(
+        "the drift vanishes to order {:.4g} on one side of the root and {:.4g} on "
+        "the other, so no one scaling fits",
+        ahead->order, behind->order);
+  }
+  if (ahead->order < 1e-3) {
+    return "the drift jumps at the root, so Condition 3.1 fails: X - root is of order alpha, and "
+           "its law depends on that of the noise";
+  }
+  block.order = ahead->order;
+  block.radius = std::max(ahead->radius, behind->radius);
+  if (auto fault = fault_of(LimitDrift(drift, root, block))) return *fault;
+  return block;
+}
+
+std::vector<LimitBlock> join_by_noise(const std::vector<LimitBlock>& blocks, const Matrix& noise) {
+  const auto share_noise = [&](Index i, Index j) {
+    const auto &a = blocks[i].coordinates, &b = blocks[j].coordinates;
+    return std::abs(blocks[i].order - blocks[j].order) < 1e-6 &&
+           noise(a, b).squaredNorm() > 1e-20 * noise(a, a).norm() * noise(b, b).norm();
+  };
+  std::vector<LimitBlock> joined;
+  for (const std::vector<Index>& part : connected_parts(std::ssize(blocks), share_noise)) {
+    LimitBlock& whole = joined.emplace_back(LimitBlock{{}, blocks[part[0]].order});
+    for (const Index i : part) {
+      std::ranges::copy(blocks[i].coordinates, std::back_inserter(whole.coordinates));
+      whole.radius = std::max(whole.radius, blocks[i].radius);
+    }
+  }
+  return joined;
+}
+
+}  // namespace
+
+Linearisation linearise(MeanDrift& drift, MeanDrift& rough, const Vector& root) {
+  const Integrand& integrand = drift.integrand();
+  const Vector step = 1e-10 * (1 + root.norm()) * generic_direction(root.size());
+  // Continuous data put a few points of a rule near any switch.
+  const bool on_kink = drift.switching_share(root, step) > (integrand.switches.moving ? 0.02 : 0);
+  Matrix jacobian = drift.jacobian(root);
+  const bool differenced = on_kink || !jacobian.allFinite();
+  if (differenced) jacobian = central_differences(drift, root);
+  bool regular = is_invertible(jacobian);
+  const bool staircase = integrand.switches.moving_jump && drift.rule().split_points == 0;
+  if (regular && !integrand.affine && (differenced || !staircase)) {
+    const bool rough_agrees =
+        !differenced && drift.rule().size() > 4 * rough.rule().size() &&
+        secants_match(rough, root, rough.jacobian(root)) &&
+        solve(jacobian, rough.jacobian(root)).norm() < 1e2 * double(root.size());
+    regular = rough_agrees || secants_match(drift, root, jacobian);
+  }
+  if (differenced && !regular) return {std::nullopt, false, true};
+  return {jacobian, regular, differenced};
+}
+
+std::variant<std::vector<LimitBlock>, std::string> find_limit_blocks(MeanDrift& drift,
+                                                                     const Vector& root,
+                                                                     const Matrix& noise) {
+  const bool has_data = drift.integrand().model.drift_varies_with(varies::kData);
+  std::vector<LimitBlock> blocks;
+  for (const std::vector<Index>& coordinates : interacting_coordinates(drift, root)) {
+    const double data_size = has_data ? std::sqrt(noise(coordinates, coordinates).trace()) : 0;
+    auto block = measure_block(drift, root, {coordinates}, data_size);
+    if (const auto* reason = std::get_if<std::string>(&block)) return *reason;
+    blocks.push_back(std::get<LimitBlock>(std::move(block)));
+  }
+  return join_by_noise(blocks, noise);
+}
+
+Vector LimitDrift::operator()(const Vector& y) const {
+  const Vector x = displaced(root_, block_, block_.radius * y);
+  // Far from zero the step taken is not quite the one asked for.
+  const double radius = (x - root_).stableNorm() / y.norm();
+  return drift_->precise_change(root_, x)(block_.coordinates) / std::pow(radius, block_.order);
+}
+
+Matrix LimitDrift::jacobian(const Vector& y) const {
+  const Matrix whole = drift_->jacobian(displaced(root_, block_, block_.radius * y));
+  return whole(block_.coordinates, block_.coordinates) / std::pow(block_.radius, block_.order - 1);
+}
+
+}  // namespace gpu_sweep::theory

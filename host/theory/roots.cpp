@@ -1,0 +1,257 @@
+#include "theory/roots.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace gpu_sweep::theory {
+namespace {
+
+/// A projected root is the fixed point of a mean step this short.
+constexpr double kProjectedStep = 1e-4;
+
+/// Rounding hides the last digits of a degenerate root, and a kink must be hit exactly, so a
+/// round number is taken wherever it is no worse a root.
+Vector prefer_round_numbers(const Field& field, Vector x, bool sums_data) {
+  const Vector round = (x * 100).array().round() / 100 + 0.0;
+  const Vector gap = (x - round).cwiseAbs();
+  if (gap.minCoeff() > 2e-3 || gap.maxCoeff() == 0) return x;
+  Vector residual = field.value(x).cwiseAbs();
+  if (sums_data) {
+    const double typical = field.value(x + generic_direction(x.size())).norm();
+    residual.array() += std::isfinite(typical) ? 2e-15 * typical : 0;
+  }
+  if (gap.maxCoeff() <= 2e-3 && field.value(round).norm() <= residual.norm()) return round;
+  for (Index i = 0; i < x.size(); ++i) {
+    if (gap[i] == 0 || gap[i] > 1e-4) continue;
+    Vector candidate = x;
+    candidate[i] = round[i];
+    const Vector left = field.value(candidate).cwiseAbs();
+    const bool within_rounding = gap[i] <= 4e-15 * x.norm() && x.size() > 1;
+    if (within_rounding || (left[i] <= residual[i] && left.norm() <= 2 * residual.norm())) {
+      x = candidate;
+    }
+  }
+  return x;
+}
+
+class RootSearch {
+ public:
+  RootSearch(MeanDrift& drift, MeanDrift& rough)
+      : drift_(&drift),
+        integrand_(&drift.integrand()),
+        model_(&integrand_->model),
+        fine_(projected_field(drift, kProjectedStep)),
+        rough_(projected_field(rough, kProjectedStep)),
+        guess_(project(*model_, to_vector(model_->root_guess))),
+        work_(double(rough.rule().size()) * std::pow(double(integrand_->dim), 2)) {}
+
+  std::optional<Roots> run() {
+    const bool linear = integrand_->affine && !model_->projection;
+    std::optional<Vector> root = linear ? affine_root() : first_root();
+    if (!root) return std::nullopt;
+    if (!linear && !attracts(*root)) root = lead_on(*root);
+    if (is_on_ridge(*root)) {
+      root = slide_along_ridge(*root);
+    } else if (!linear && attracts(*root)) {
+      roots_.others = other_roots(*root);
+    }
+    roots_.used = rounded(*root);
+    roots_.constrained = is_constrained(roots_.used);
+    if (!roots_.others.empty()) note_others();
+    return roots_;
+  }
+
+ private:
+  /// The nearest root, with one round of refinement.
+  std::optional<Vector> affine_root() const {
+    const Matrix jacobian = fine_.jacobian(guess_);
+    if (!jacobian.allFinite()) return std::nullopt;
+    const Matrix inverse = pseudo_inverse(jacobian);
+    const Vector first = fine_.value(guess_);
+    const Vector root = guess_ - inverse * first, left = fine_.value(root);
+    const double rounding = 1e-7 * first.norm() + 1e-12 * jacobian.norm() * (1 + root.norm());
+    if (!left.allFinite() || !(is_invertible(jacobian) || left.norm() <= rounding)) return {};
+    return root - inverse * left;
+  }
+
+  Vector rounded(const Vector& root) const {
+    return prefer_round_numbers(fine_, root, model_->drift_varies_with(varies::kData));
+  }
+
+  std::optional<Vector> polish(const std::optional<Vector>& root) const {
+    return root ? follow_flow(fine_, *root, {.near = true, .patience = 60}) : std::nullopt;
+  }
+
+  std::optional<Vector> first_root() {
+    std::optional<Vector> root = polish(follow_flow(rough_, guess_));
+    // A sample of the rows can lack a root that the whole table has.
+    if (!root && !drift_->rule().cells.thinned(256).is_complete()) {
+      root = follow_flow(fine_, guess_, {.patience = 60});
+    }
+    if (root) return root;
+    if (const std::optional<Vector> any = newton_root(fine_, guess_)) return any;
+    for (const Vector& seed : seeds(guess_)) {
+      if (root = polish(follow_flow(rough_, seed, {.patience = 60})); root) {
+        roots_.notes.push_back(fmt::format("No root was found from {}; the search went on from {}.",
+                                           describe_point(guess_), describe_point(seed)));
+        return root;
+      }
+    }
+    return std::nullopt;
+  }
+
+  static std::array<Vector, 2> nudges(const Vector& root) {
+    Vector nudge = 1e-2 * (1 + 1e-2 * root.norm()) * generic_direction(root.size());
+    nudge *= nudge[0] > 0 ? 1 : -1;
+    return {root + nudge, root - nudge};
+  }
+
+  bool attracts(const Vector& root) const {
+    const Matrix jacobian = rough_.jacobian(root);
+    if (jacobian.allFinite()) {
+      const Spectrum spectrum(jacobian);
+      if (spectrum.is_hurwitz() || spectrum.is_repelling()) return spectrum.is_hurwitz();
+    }
+    return std::ranges::all_of(nudges(root), [&](const Vector& seed) {
+      const std::optional<Vector> end = follow_flow(rough_, seed, {.known = {root}});
+      return end && same_root(*end, root);
+    });
+  }
+
+  /// From a root that does not attract to one that does, if the flow finds one.
+  Vector lead_on(const Vector& unstable) {
+    std::vector<Vector> tries;
+    for (const auto& start : model_->starts) tries.push_back(to_vector(start));
+    for (const Vector& seed : nudges(unstable)) tries.push_back(seed);
+    std::optional<Vector> neutral;
+    for (const Vector& seed : tries) {
+      const std::optional<Vector> root = polish(follow_flow(rough_, seed, {.patience = 100}));
+      if (!root || same_root(*root, unstable)) continue;
+      if (attracts(*root)) return note_move(unstable, *root);
+      if (!repels(*root)) neutral = root;
+    }
+    return neutral && repels(unstable) ? note_move(unstable, *neutral) : unstable;
+  }
+
+  bool repels(const Vector& root) const {
+    const Matrix jacobian = rough_.jacobian(root);
+    return jacobian.allFinite() && Spectrum(jacobian).is_repelling();
+  }
+
+  Vector note_move(const Vector& unstable, const Vector& root) {
+    roots_.notes.push_back(
+        fmt::format("The search began at the unstable root {}, and followed the mean drift to {}.",
+                    describe_point(unstable), describe_point(root)));
+    return root;
+  }
+
+  /// The starts, and points ever farther from `centre`: as many as are cheap.
+  std::vector<Vector> seeds(const Vector& centre) const {
+    std::vector<Vector> all;
+    for (const auto& start : model_->starts) all.push_back(to_vector(start));
+    all.resize(std::min<std::size_t>(all.size(), 64));
+    if (!centre.isZero(0)) all.emplace_back(-centre);
+    const int pairs = work_ <= 256 ? 6 : work_ <= 4096 ? 2 : 1;
+    for (int pair = 0; pair < pairs; ++pair) {
+      const double distance = (1 + centre.norm()) * std::pow(2.0, pairs > 2 ? pair - 1 : pair + 1);
+      const Vector offset = distance * generic_direction(centre.size(), pair);
+      all.emplace_back(centre + offset);
+      all.emplace_back(centre - offset);
+    }
+    for (Vector& seed : all) seed = project(*model_, seed);
+    return all;
+  }
+
+  std::vector<Vector> other_roots(const Vector& used) const {
+    FlowOptions search{.patience = 40};
+    search.known.push_back(follow_flow(rough_, used, {.near = true}).value_or(used));
+    std::vector<Vector> found;
+    for (const Vector& seed : seeds(used)) {
+      const std::optional<Vector> end = follow_flow(rough_, seed, search);
+      if (!end || is_among(search.known, *end)) continue;
+      search.known.push_back(*end);
+      const std::optional<Vector> root = polish(end);
+      if (!root || is_among(found, *root) || !attracts(*root) || !is_apart(*root, used)) continue;
+      found.push_back(rounded(*root));
+    }
+    return found;
+  }
+
+  static bool is_among(const std::vector<Vector>& roots, const Vector& root) {
+    return std::ranges::any_of(roots, [&](const Vector& other) { return same_root(root, other); });
+  }
+
+  /// Two searches may stall a little apart at one flat root. Between two roots the flow turns.
+  bool is_apart(const Vector& root, const Vector& used) const {
+    const Vector gap = root - used;
+    if (same_root(root, used)) return false;
+    return gap.norm() > 0.1 * (1 + used.norm()) || (fine_.value(used + 0.1 * gap).dot(gap) < 0 &&
+                                                    fine_.value(root - 0.1 * gap).dot(gap) > 0);
+  }
+
+  /// On a jump, as of an L1 penalty, the flow stalls before the other coordinates have settled.
+  bool is_on_ridge(const Vector& x) const {
+    const Vector step = 1e-9 * (1 + x.norm()) * generic_direction(x.size());
+    return x.size() > 1 && integrand_->switches.fixed_jump && !fine_.value(x).isZero(1e-12) &&
+           drift_->switching_share(x, step) > 0 && !integrand_->switches.moving;
+  }
+
+  Vector slide_along_ridge(const Vector& x) {
+    const auto n = double(x.size());
+    const double affordable = 3e8 / (n * (n + double(drift_->rule().size())));
+    const int iterations = int(std::clamp(affordable, 20.0, 90 * n * (n + 1)));
+    const auto [root, movement] = cutting_plane_root(fine_, x, iterations);
+    roots_.error = movement;
+    return root.unaryExpr([tiny = std::min(movement, 1e-6) + 1e-12](double coordinate) {
+      return std::abs(coordinate) < tiny ? 0.0 : coordinate;
+    });
+  }
+
+  bool is_constrained(const Vector& root) const {
+    if (!model_->projection) return false;
+    const Index dim = root.size();
+    const double reach = 1e-8 * (1 + root.norm());
+    Matrix around(2 * dim, dim);
+    around << reach * identity(dim), -reach * identity(dim);
+    around.rowwise() += root.transpose();
+    const Matrix moved =
+        evaluate_at(model_->graph, *model_->projection, model_->x, around) - around;
+    return !(moved.norm() < 1e-4 * reach);
+  }
+
+  void note_others() {
+    std::vector<std::string> listed;
+    for (const Vector& other : roots_.others) listed.push_back(describe_point(other));
+    roots_.notes.push_back(fmt::format(
+        "The drift has other stable roots ({}). Predictions and verdicts are local to the root {}; "
+        "root_guess picks another.",
+        fmt::join(listed, "; "), describe_point(roots_.used)));
+  }
+
+  MeanDrift* drift_;
+  const Integrand* integrand_;
+  const Model* model_;
+  Field fine_, rough_;
+  Vector guess_;
+  /// Of one rough Jacobian.
+  double work_;
+  Roots roots_;
+};
+
+}  // namespace
+
+std::optional<Roots> find_roots(MeanDrift& drift, MeanDrift& rough) {
+  return RootSearch(drift, rough).run();
+}
+
+std::string describe_point(const Vector& point) {
+  if (point.size() == 1) return fmt::format("{:.6g}", point[0]);
+  const Index shown = std::min<Index>(point.size(), 4);
+  return fmt::format("[{:.6g}{}]", fmt::join(point.data(), point.data() + shown, ", "),
+                     shown < point.size() ? ", ..." : "");
+}
+
+}  // namespace gpu_sweep::theory
