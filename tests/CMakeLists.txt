@@ -26,9 +26,10 @@ function(gpu_sweep_test name)
     ENVIRONMENT GPU_SWEEP_CACHE=${PROJECT_BINARY_DIR}/kernel-cache)
 endfunction()
 
-foreach(stage spec model theory plan engine analysis api)
+foreach(stage spec model plan engine analysis api)
   gpu_sweep_test(${stage})
 endforeach()
+gpu_sweep_test(theory spec)
 gpu_sweep_test(report api)
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt AND TARGET gpu-sweep)
