@@ -92,9 +92,11 @@ std::string tic_commands(char name, const Axis& axis, const Interval& range) {
 
 std::string one_axis_commands(char name, const Axis& axis, const Interval& data) {
   const Interval range = axis_range(axis, data);
+  // At two spaces in a row gnuplot has the SVG preserve spaces; else viewers drop those by markup.
+  const std::string label = "  " + axis.label + "  ";
   return fmt::format("  set {0}label {1} {2}\n  set {0}range [{3:.9g}:{4:.9g}]; {5}\n", name,
-                     gnuplot_string(axis.label), axis.literal ? "noenhanced" : "enhanced",
-                     range.low, range.high, tic_commands(name, axis, range));
+                     gnuplot_string(label), axis.literal ? "noenhanced" : "enhanced", range.low,
+                     range.high, tic_commands(name, axis, range));
 }
 
 }  // namespace

@@ -57,6 +57,7 @@ Figure coupling_figure(const Result& result) {
   constexpr double kFloor = 1e-6;
   Panel panel{{.label = italic("α") + " × iteration " + italic("k"), .range = {0, kMissing}},
               {.label = "root-mean-square distance", .log = true}};
+  std::vector<Series> predictions;
   for (const Run* run : runs_by_stepsize(result)) {
     if (!run->curve) continue;
     const Curve& curve = *run->curve;
@@ -72,9 +73,10 @@ Figure coupling_figure(const Result& result) {
       measured.points.push_back({time, distance.value, distance.error});
       if (decay > kFloor) predicted.points.push_back({time, start * decay});
     }
-    panel.series.insert(panel.series.begin(), std::move(predicted));
+    predictions.push_back(std::move(predicted));
     panel.series.push_back(std::move(measured));
   }
+  panel.series.insert(panel.series.end(), predictions.begin(), predictions.end());
   return {"coupling",
           "Distance between two chains that start apart and share one stream. A straight line is "
           "geometric convergence.",

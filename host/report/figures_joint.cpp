@@ -23,7 +23,7 @@ Series ellipse(const Result& result, const Run& run, const PairDensity& pair, do
   const double along = covariance(pair.first, pair.second) / first;
   const double across =
       std::sqrt(std::max(0.0, covariance(pair.second, pair.second) - along * along));
-  Series series{"limit law: 1, 2, 3 σ", Mark::dashed, kVermilion};
+  Series series{"1, 2, 3 σ", Mark::dashed, kVermilion};
   for (int k = 0; k <= kEllipsePoints; ++k) {
     const double angle = 2 * std::numbers::pi * k / kEllipsePoints;
     series.points.push_back({radius * first * std::cos(angle),
@@ -65,7 +65,10 @@ std::string at_stepsize(const Run& run) {
 
 Figure pair_figure(const Result& result, const Run& run) {
   Figure figure{"joint-density",
-                fmt::format("Joint density of pairs of coordinates {}.", at_stepsize(run))};
+                fmt::format("Joint density of pairs of coordinates {}.{}", at_stepsize(run),
+                            result.theory.limit_law == LimitLaw::gaussian
+                                ? " The ellipses are those of the Gaussian limit."
+                                : "")};
   for (const std::size_t k : spread_indices(run.pair_density.size(), kDrawnPairs)) {
     figure.panels.push_back(pair_panel(result, run, run.pair_density[k]));
   }

@@ -15,14 +15,15 @@ namespace {
 
 /// A key with more entries than this lists only some of them.
 constexpr std::size_t kKeyEntries = 22;
+constexpr std::size_t kCrispCells = 1024;
 
 std::string series_style(const Series& series) {
   // In the order of Mark.
   constexpr std::array kStyles{"lines lw 1.5",
                                "lines lw 1.5 dt (5,4)",
-                               "lines lw 1.5 dt (1,3)",
+                               "lines lw 1.5 dt (2,2)",
                                "lines lw 1.5 dt (6,3,1,3)",
-                               "points pt 7 ps 0.25*dot",
+                               "points pt 7 ps 0.35*dot",
                                "yerrorbars pt 7 ps 0.6*dot",
                                "yerrorbars pt 5 ps 0.55*dot",
                                "yerrorbars pt 6 ps 0.8*dot",
@@ -59,13 +60,13 @@ class Layout {
     const bool has_title = std::any_of(figure.panels.begin(), figure.panels.end(),
                                        [](const Panel& panel) { return !panel.title.empty(); });
     columns_ = count == 4 ? 2 : std::min<std::size_t>(count, 3);
-    plot_width_ = has_heat ? 2.0 : std::array{3.5, 2.7, 2.2}.at(columns_ - 1);
+    plot_width_ = has_heat ? 2.0 : std::array{3.4, 2.6, 2.0}.at(columns_ - 1);
     plot_height_ = columns_ == 1 && !has_heat ? 2.5 : 2.0;
     top_ = has_title ? 0.35 : 0.15;
-    cell_width_ = kLeft + plot_width_ + (has_heat ? 0.8 : 0.2);
+    cell_width_ = kLeft + plot_width_ + (has_heat ? 0.9 : 0.2);
     const std::size_t rows = (count + columns_ - 1) / columns_;
     const double key_height = kKeyLine * static_cast<double>(key.size());
-    if (rows == 1 && !has_heat) plot_height_ = std::max(plot_height_, key_height - kBottom / 2);
+    if (rows == 1 && !has_heat) plot_height_ = std::max(plot_height_, key_height - kBottom + 0.15);
     std::size_t longest_name = 0;
     for (const Series* series : key) longest_name = std::max(longest_name, series->name.size());
     const double key_width = key.empty() ? 0 : 0.55 + 0.08 * static_cast<double>(longest_name);
@@ -88,15 +89,18 @@ class Layout {
         top / height_);
   }
 
-  std::string key_command() const {
+  /// The key is a plot of its own, so that it has the whole height and never breaks into columns.
+  std::string key_commands() const {
     return fmt::format(
-        "  set key at screen {:.4f}, {:.4f} left top Left reverse samplen 2 spacing 1.1 "
+        "  unset border; unset tics; unset logscale; unset xlabel; unset ylabel; unset title\n"
+        "  set bmargin at screen 0; set tmargin at screen 1\n"
+        "  set key at screen {:.4f}, {:.4f} left top Left reverse samplen 2 spacing leading "
         "noenhanced\n",
         (cell_width_ * static_cast<double>(columns_) - 0.1) / width_, 1 - top_ / height_);
   }
 
  private:
-  static constexpr double kLeft = 0.9, kBottom = 0.6, kKeyLine = 0.2;
+  static constexpr double kLeft = 0.9, kBottom = 0.55, kKeyLine = 0.2;
 
   double cell_height() const { return top_ + plot_height_ + kBottom; }
 
@@ -112,7 +116,12 @@ std::vector<std::string> plot_clauses(const Panel& panel, std::size_t& row) {
                                   columns, style));
     row += count;
   };
-  if (panel.heat) add(panel.heat->cells.size(), "1:2:(valid(4) ? $4 : NaN)", "with image");
+  if (panel.heat) {
+    // Browsers blur a bitmap, which suits a density but not a small matrix.
+    const bool crisp = panel.heat->is_signed && panel.heat->cells.size() <= kCrispCells;
+    add(panel.heat->cells.size(), "1:2:(valid(4) ? $4 : NaN)",
+        crisp ? "with image pixels" : "with image");
+  }
   for (const Series& series : panel.series) {
     add(series.points.size(), has_bars(series.mark) ? "1:2:(valid(3) ? $3 : 0)" : "1:2",
         series_style(series));
@@ -120,27 +129,45 @@ std::vector<std::string> plot_clauses(const Panel& panel, std::size_t& row) {
   return clauses;
 }
 
+std::vector<std::string> key_clauses(const std::vector<const Series*>& key) {
+  // gnuplot wants something to plot besides the entries.
+  std::vector<std::string> clauses{"NaN notitle"};
+  for (const Series* series : key) {
+    clauses.push_back(
+        fmt::format("keyentry {} title {}", series_style(*series), gnuplot_string(series->name)));
+  }
+  return clauses;
+}
+
+std::string plot_command(const char* ranges, const std::vector<std::string>& clauses) {
+  return fmt::format("  plot {}{}\n", ranges, fmt::join(clauses, ", \\\n       "));
+}
+
 constexpr const char* kScript =
     R"(# Run `gnuplot {name}.gp` in this folder to draw {name}.svg and {name}.pdf again.
 reset
 set encoding utf8
+set minussign
 set datafile separator ','
 data = '{name}.csv'
 {size}  # inches
-set border 3 lw 0.8
-set tics nomirror out scale 0.6, 0.3
 set errorbars small
+set pointintervalbox 0.01
 do for [format in 'svg pdf'] {{
   if (format eq 'svg') {{
-    set terminal svg size 96*width, 96*height font 'sans-serif,13' background 'white' enhanced
-    dot = 0.85
+    set terminal svg size 96*width, 96*height font 'sans-serif,13' background 'white' enhanced dashlength 1.5
+    dot = 0.85; leading = 0.95
   }} else {{
-    set terminal pdfcairo size width, height font 'sans-serif,10' fontscale 0.72 enhanced
-    dot = 0.8
+    set terminal pdfcairo size width, height font 'sans-serif,10' fontscale 0.72 enhanced linewidth 1.3 dashlength 2.5
+    dot = 0.8; leading = 1.15
   }}
   set output '{name}.'.format
   set multiplot
   unset key
+  set border 3 lw 0.8
+  set tics; set tics nomirror out scale 0.6, 0.3
+  set xtics offset 0, 0.3; set xlabel offset 0, 0.6
+  set ytics offset 0.4, 0; set cbtics offset -0.6, 0
 {panels}
   unset multiplot
   unset output
@@ -179,16 +206,10 @@ std::string figure_script(const Figure& figure) {
     panels +=
         fmt::format("  set title {} noenhanced offset 0, -0.5\n", gnuplot_string(panel.title));
     if (panel.heat) panels += colour_scale_commands(*panel.heat);
-    std::vector<std::string> clauses = plot_clauses(panel, row);
-    if (k + 1 == figure.panels.size() && !key.empty()) {
-      panels += layout.key_command();
-      for (const Series* series : key) {
-        clauses.push_back(fmt::format("keyentry {} title {}", series_style(*series),
-                                      gnuplot_string(series->name)));
-      }
-    }
-    panels += fmt::format("  plot {}\n", fmt::join(clauses, ", \\\n       "));
+    panels += plot_command("", plot_clauses(panel, row));
   }
+  if (!key.empty())
+    panels += '\n' + layout.key_commands() + plot_command("[0:1][0:1] ", key_clauses(key));
   return fmt::format(fmt::runtime(kScript), fmt::arg("name", figure.name),
                      fmt::arg("size", layout.size_commands()), fmt::arg("panels", panels));
 }

@@ -32,6 +32,7 @@ std::string with_error(double value, double error) {
   }
   const int magnitude = decade(std::max(std::abs(value), error));
   const int decimals = 1 - decade(error);
+  if (std::abs(value) < std::pow(10.0, -decimals) / 2) value = 0;  // never "-0.000"
   if (magnitude >= -3 && magnitude < 5 && decimals <= 7) {
     return fmt::format("{0:.{2}f} ± {1:.{2}f}", value, error, std::max(decimals, 0));
   }

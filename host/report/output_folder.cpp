@@ -45,6 +45,8 @@ OutputFolder::OutputFolder(std::filesystem::path folder, Permission permission)
         "{}: an unfinished run is here; continue it with --resume, or start again with --force",
         folder_.string()));
   } else if (std::filesystem::exists(folder_ / kResultFile)) {
+    resumes_finished_run_ = permission.resume;
+    if (resumes_finished_run_) return;
     throw InputError(fmt::format(
         "{}: a finished result is here; choose another folder, or replace it with --force",
         folder_.string()));
@@ -60,8 +62,20 @@ OutputFolder::~OutputFolder() {
 
 std::filesystem::path OutputFolder::checkpoint() const { return folder_ / kCheckpointFile; }
 
+std::optional<Result> OutputFolder::finished(const Spec& spec) const {
+  if (!resumes_finished_run_) return std::nullopt;
+  Result result = load_result(folder_);
+  if (to_json({.spec = result.spec}) != to_json({.spec = spec})) {
+    throw InputError(
+        fmt::format("{}: the finished result of another spec is here; choose another folder, or "
+                    "replace it with --force",
+                    folder_.string()));
+  }
+  return result;
+}
+
 std::vector<std::string> OutputFolder::save(const Result& result) const {
-  write_atomically(folder_ / kResultFile, to_json(result));
+  if (!resumes_finished_run_) write_atomically(folder_ / kResultFile, to_json(result));
   std::vector<std::string> notes;
   try {
     // An earlier result's figures go first, so that no failure below can leave them behind.

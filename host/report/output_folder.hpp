@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,11 @@ class OutputFolder {
   /// Where the run saves its progress. If the file exists, the run is to continue from it.
   std::filesystem::path checkpoint() const;
 
+  /// With `resume`, the result of a run that had already finished, or was killed while drawing: it
+  /// needs only saving again. Throws InputError if it is not of `spec`, with its defaults filled
+  /// in.
+  std::optional<Result> finished(const Spec& spec) const;
+
   /// Writes result.json, then the tables, figures and report, and drops the checkpoint. Returns
   /// notes for the user. Throws RunError if a file cannot be written.
   std::vector<std::string> save(const Result& result) const;
@@ -39,6 +45,7 @@ class OutputFolder {
  private:
   std::filesystem::path folder_;
   bool created_ = false;
+  bool resumes_finished_run_ = false;
   std::unique_ptr<FolderLock> lock_;
 };
 
