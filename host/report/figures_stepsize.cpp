@@ -210,8 +210,8 @@ std::vector<Figure> stepsize_figures(const Result& result) {
   }
   if (any_run_has(&Run::bias)) {
     add("bias",
-        "Stationary bias, and what Richardson-Romberg extrapolation from the next larger stepsize "
-        "leaves of it.",
+        "Stationary bias, and what Richardson-Romberg extrapolation leaves of it, drawn at the "
+        "smaller stepsize of each pair.",
         bias_panel);
     add("bias-order",
         "Size of the bias on log axes, where it is over three standard errors. The slope is its "
