@@ -26,6 +26,8 @@ void print_output(const std::string& text) {
   throw RunError("cannot write to standard output: " + std::generic_category().message(errno));
 }
 
+void print_note(const std::string& line) { std::cerr << line + "\n"; }
+
 void print_result(const Result& result, const Arguments& arguments) {
   print_output(arguments.json ? to_json(result) : to_text(result));
 }
@@ -56,7 +58,7 @@ void run_command(const Arguments& arguments, Team* team) {
   if (!is_first(team)) return;
   print_result(result, arguments);
   if (const auto& folder = arguments.options.out) {
-    std::cerr << fmt::format("Saved in {}\n", folder->string());
+    print_note("Saved in " + folder->string());
   }
   require_survivors(result);
 }
@@ -79,7 +81,7 @@ void execute(const Arguments& arguments, Team* team) {
     case Command::predict:
       return print_result(predict(load_spec(arguments.spec), arguments.target_error), arguments);
     case Command::report:
-      return print_output(redraw_report(arguments.report_folder).string() + "\n");
+      return print_output(redraw_report(arguments.report_folder, print_note).string() + "\n");
     case Command::devices: return print_output(device_list());
   }
 }

@@ -14,10 +14,12 @@
 namespace gpu_sweep {
 namespace {
 
+constexpr char kNoMark = 0;
+
 /// The decimal mark, if only one makes the cell a number.
-std::optional<char> mark_shown_by(std::string_view cell) {
+char mark_shown_by(std::string_view cell) {
   const bool point = cell_number(cell, '.').has_value();
-  if (point == cell_number(cell, ',').has_value()) return std::nullopt;
+  if (point == cell_number(cell, ',').has_value()) return kNoMark;
   return point ? '.' : ',';
 }
 
@@ -25,37 +27,46 @@ bool has_mark(std::string_view cell) {
   return std::any_of(cell.begin(), cell.end(), [](char c) { return c == '.' || c == ','; });
 }
 
-/// The mark that the wanted columns show, else the one that the other columns show.
-char find_decimal_mark(const CsvLayout& layout) {
-  std::optional<char> shown_elsewhere;
-  std::string_view doubtful;
-  std::size_t doubtful_line = 0;
-  CsvRecords rows = layout.rows;
-  for (CsvRecord row; rows.next(row);) {
-    if (is_comment(row)) continue;
-    for (const std::size_t column : layout.columns) {
-      const std::string_view cell = row.cell(column);
+/// Finds the decimal mark that the wanted columns show, else the one that the other columns show.
+class DecimalMarkSearch {
+ public:
+  DecimalMarkSearch(const CsvLayout& layout, std::optional<char> given)
+      : layout_(layout), shown_(given.value_or(kNoMark)) {}
+
+  void look_at(const CsvRecord& row) {
+    for (std::size_t i = 0; shown_ == kNoMark && i < layout_.columns.size(); ++i) {
+      const std::string_view cell = row.cell(layout_.columns[i]);
       if (!has_mark(cell) || !is_numeric_cell(cell)) continue;
-      if (const std::optional<char> mark = mark_shown_by(cell)) return *mark;
+      shown_ = mark_shown_by(cell);
       // Where commas are not the decimal mark, files seldom have semicolons between cells.
-      const bool expects_comma = rows.delimiter() == ';' && row.cells.size() > 1;
-      if (doubtful.empty() && (expects_comma || cell.find(',') != std::string_view::npos)) {
-        doubtful = cell;
-        doubtful_line = row.line;
+      const bool expects_comma = layout_.rows.delimiter() == ';' && row.cells.size() > 1;
+      if (doubtful_.empty() && (expects_comma || cell.find(',') != std::string_view::npos)) {
+        doubtful_ = cell;
+        doubtful_line_ = row.line;
       }
     }
-    for (const std::string_view cell : row.cells) {
-      if (!shown_elsewhere && has_mark(cell)) shown_elsewhere = mark_shown_by(cell);
+    for (std::size_t i = 0;
+         shown_ == kNoMark && shown_elsewhere_ == kNoMark && i < row.cells.size(); ++i) {
+      if (has_mark(row.cells[i])) shown_elsewhere_ = mark_shown_by(row.cells[i]);
     }
   }
-  if (!shown_elsewhere && !doubtful.empty()) {
-    rows.refuse(doubtful_line,
-                fmt::format("{} could have decimals or thousands; add decimal = \".\" "
-                            "or decimal = \",\" beside the file's name",
-                            shown(doubtful)));
+
+  char mark() const {
+    if (shown_ != kNoMark) return shown_;
+    if (shown_elsewhere_ == kNoMark && !doubtful_.empty()) {
+      layout_.rows.refuse(doubtful_line_, shown(doubtful_) +
+                                              " could have decimals or thousands; add decimal = "
+                                              "\".\" or decimal = \",\" beside the file's name");
+    }
+    return shown_elsewhere_ == kNoMark ? '.' : shown_elsewhere_;
   }
-  return shown_elsewhere.value_or('.');
-}
+
+ private:
+  const CsvLayout& layout_;
+  char shown_, shown_elsewhere_ = kNoMark;
+  std::string_view doubtful_;
+  std::size_t doubtful_line_ = 0;
+};
 
 [[noreturn]] void refuse_cell(const CsvLayout& layout, const CsvRecord& row, std::size_t column,
                               char decimal) {
@@ -103,8 +114,8 @@ void refuse_summary_row(const CsvLayout& layout, const CsvRecord& last) {
                              ", looks like a summary; drop it, or rename it if it is data");
 }
 
-/// Counted first, so that a table past a limit is refused before it takes any memory.
-std::size_t count_rows(const CsvLayout& layout, TableKind kind) {
+/// A first pass that counts the rows, so that a table past a limit takes no memory.
+std::size_t survey_rows(const CsvLayout& layout, TableKind kind, DecimalMarkSearch& marks) {
   const std::size_t most = kind == TableKind::transition ? limits::kDenseStates : limits::kDataRows;
   const std::string_view unit = kind == TableKind::transition ? "states" : "rows";
   CsvRecords rows = layout.rows;
@@ -116,6 +127,7 @@ std::size_t count_rows(const CsvLayout& layout, TableKind kind) {
       rows.refuse(row.line, fmt::format("the table is past the limit of {} {}", most, unit));
     }
     check_row_width(layout, row);
+    marks.look_at(row);
     std::swap(last, row);
   }
   refuse_summary_row(layout, last);
@@ -126,9 +138,10 @@ std::size_t count_rows(const CsvLayout& layout, TableKind kind) {
 
 Tensor read_csv(std::string_view text, const CsvRequest& request, const std::string& name) {
   const CsvLayout layout = find_csv_layout(text, request, name);
-  Tensor table{{count_rows(layout, request.kind), layout.columns.size()}, {}};
+  DecimalMarkSearch marks(layout, request.decimal);
+  Tensor table{{survey_rows(layout, request.kind, marks), layout.columns.size()}, {}};
   if (table.shape[0] == 0) throw InputError(name + ": the file has a header but no rows");
-  const char decimal = request.decimal ? *request.decimal : find_decimal_mark(layout);
+  const char decimal = marks.mark();
 
   table.data.reserve(std::min(element_count(table.shape), text.size()));
   CsvRecords rows = layout.rows;

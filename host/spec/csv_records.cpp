@@ -14,7 +14,14 @@ namespace gpu_sweep {
 namespace {
 
 std::string_view without_leading_spaces(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(' '), text.size()));
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  return text;
+}
+
+bool take_prefix(std::string_view& text, char prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(1);
+  return true;
 }
 
 bool take_prefix(std::string_view& text, std::string_view prefix) {
@@ -49,13 +56,13 @@ bool take_grouped_digits(std::string_view& text, char decimal, std::string& digi
 
 std::optional<double> formatted_number(std::string_view cell, char decimal) {
   std::string plain;
-  if (take_prefix(cell, "-") || take_prefix(cell, "\u2212")) {
+  if (take_prefix(cell, '-') || take_prefix(cell, "\u2212")) {
     plain = "-";
   } else {
-    take_prefix(cell, "+");
+    take_prefix(cell, '+');
   }
   if (!take_grouped_digits(cell, decimal, plain)) return std::nullopt;
-  if (take_prefix(cell, {&decimal, 1})) take_digits(cell, plain += '.');
+  if (take_prefix(cell, decimal)) take_digits(cell, plain += '.');
   if (trimmed(cell) == "%") cell = "e-2";
   if (!cell.empty() && cell[0] != 'e' && cell[0] != 'E') return std::nullopt;
   return plain_number(plain += cell);
@@ -92,17 +99,16 @@ void CsvRecords::read_line(CsvRecord& record) {
              fmt::format("the row is past the limit of {} cells", limits::kDataColumns));
     }
     rest_ = without_leading_spaces(rest_);
-    const std::optional<std::string_view> quoted = take_quoted_cell();
+    const auto quoted = rest_.starts_with('"') ? take_quoted_cell() : std::nullopt;
     record.cells.push_back(trimmed(quoted ? *quoted : take_bare_cell()));
-  } while (take_prefix(rest_, {&delimiter_, 1}));
-  take_prefix(rest_, "\r");
-  take_prefix(rest_, "\n");
+  } while (take_prefix(rest_, delimiter_));
+  take_prefix(rest_, '\r');
+  take_prefix(rest_, '\n');
   ++line_;
 }
 
 /// A quote that does not enclose the whole cell is ordinary text.
 std::optional<std::string_view> CsvRecords::take_quoted_cell() {
-  if (!rest_.starts_with('"')) return std::nullopt;
   std::size_t close = rest_.find('"', 1);
   while (close != std::string_view::npos && rest_.substr(close).starts_with("\"\"")) {
     close = rest_.find('"', close + 2);

@@ -4,10 +4,8 @@
 
 #include <algorithm>
 
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
-
 #include "gpu_sweep/errors.hpp"
+#include "spec/toml_library.hpp"
 
 namespace gpu_sweep {
 namespace {

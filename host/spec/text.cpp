@@ -49,13 +49,13 @@ std::string read_text_file(const std::filesystem::path& file, std::size_t most_b
 }
 
 std::string_view trimmed(std::string_view text) {
-  constexpr std::array<std::string_view, 3> kSpaces = {" ", "\t", "\u00A0"};
-  for (std::size_t before = 0; before != text.size();) {
-    before = text.size();
-    for (const std::string_view space : kSpaces) {
-      if (text.starts_with(space)) text.remove_prefix(space.size());
-      if (text.ends_with(space)) text.remove_suffix(space.size());
-    }
+  constexpr std::string_view kNoBreak = "\u00A0";
+  const auto is_space = [](char c) { return c == ' ' || c == '\t'; };
+  while (!text.empty() && (is_space(text.front()) || text.starts_with(kNoBreak))) {
+    text.remove_prefix(is_space(text.front()) ? 1 : kNoBreak.size());
+  }
+  while (!text.empty() && (is_space(text.back()) || text.ends_with(kNoBreak))) {
+    text.remove_suffix(is_space(text.back()) ? 1 : kNoBreak.size());
   }
   return text;
 }

@@ -137,6 +137,13 @@ TEST(Toml, ASyntaxErrorShowsTheLineAndACaret) {
   expect_bad_toml(kModel + "drift = \"x\"", {"spec:3", "redefine"});
 }
 
+TEST(Toml, StrayCharactersAreOrdinarySyntaxErrors) {
+  for (const std::string line :
+       {"\u03B1 = 0.1", "k\u00B7= 1", "k = \u00E9", "[\n", "[[.", "k = [}"}) {
+    expect_bad_toml(kModel + line, {"spec:3", "not valid TOML"});
+  }
+}
+
 TEST(Toml, UnknownKeysAndWordsGetASuggestion) {
   expect_bad_sweep("chians = 5", {"spec:4: sweep.chians", "did you mean 'chains'?"});
   expect_bad_sweep("burn-in = 5", {"did you mean 'burn_in'?"});
