@@ -44,6 +44,7 @@ struct RunPlan {
   std::uint64_t chains = 0, burn_in = 0;
   /// First moments are summed over the iterates burn_in to burn_in + steps - 1. Everything else is
   /// tallied at the snapshots burn_in + k thinning, k = 1 to steps / thinning, which is at least 1.
+  /// Where thinning is a multiple of kStepQuantum, snapshots are moved back to such multiples.
   std::uint64_t steps = 1, thinning = 1;
   std::vector<double> centre, unit;
   /// A chain is lost once some |U| is not below this. At most 1e8, so that U^4 fits a float.

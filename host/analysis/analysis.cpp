@@ -1,0 +1,89 @@
+#include "analysis/analysis.hpp"
+
+#include <algorithm>
+
+#include "analysis/means.hpp"
+#include "analysis/sweep.hpp"
+
+namespace gpu_sweep {
+namespace {
+
+/// A pilot's moments guide a plan even where they are not fit to be reported.
+Sighting sight(const RunData& data) {
+  if (data.groups.chains() < 2) return {.fate = Fate::diverges};
+  const Measurement measured = measure_marginals(data);
+  const Entries diagonal = Entries::diagonal(data.dim, 2);
+  const Values variance = central_moments(data, diagonal).value;
+  const Values averaged = average_covariance(data, diagonal).value;
+  const Values mean = plain_mean(data).value - data.offset;
+  Sighting sighting{.fate = measured.stationarity.outcome == Outcome::inconsistent ? Fate::wanders
+                                                                                   : Fate::settles};
+  const Values kurtosis = standardised_moment(data, 4).value;
+  sighting.kurtosis = 0;
+  for (std::size_t i = 0; i < data.dim; ++i) {
+    const bool varies = std::isfinite(kurtosis[i]) || variance[i] > 1e-6 * mean[i] * mean[i];
+    sighting.mean.push_back(data.run.centre[i] + mean[i]);
+    sighting.spread.push_back(std::sqrt(std::max(0.0, variance[i])));
+    const bool above_rounding = sighting.spread.back() > 100 * data.outlook.rounding[i];
+    sighting.memory.push_back(varies && above_rounding ? std::max(0.0, averaged[i] / variance[i])
+                                                       : 1);
+    if (kurtosis[i] > sighting.kurtosis) sighting.kurtosis = kurtosis[i];
+  }
+  if (measured.bias) {
+    // Rounding is left out: it is for the choice of precision to keep that small.
+    const Values rounding = measured.bias->deviations.back();
+    const double noise = (std::pow(measured.bias->error(), 2.0) - rounding * rounding).sum();
+    sighting.bias_noise = std::sqrt(std::max(0.0, noise) * data.groups.chains() *
+                                    static_cast<double>(data.run.steps));
+  }
+  return sighting;
+}
+
+}  // namespace
+
+Analysis analyse(const Problem& problem, const Schedule& schedule,
+                 const std::vector<RunTallies>& tallies,
+                 const std::optional<LimitReference>& reference) {
+  const LimitTarget target = limit_target(problem.theory(), reference);
+  Analysis analysis;
+  std::vector<Measurement> measurements;
+  for (std::size_t k = 0; k < tallies.size(); ++k) {
+    const RunData data(problem, schedule, k, tallies[k]);
+    measurements.push_back(measure(data, target.density));
+    analysis.runs.push_back(describe_run(data, measurements.back()));
+  }
+  const Sweep sweep(problem, schedule, std::move(measurements));
+  analysis.fits = fit_sweep(sweep);
+  analysis.verdicts = judge_sweep(sweep, target);
+  return analysis;
+}
+
+std::vector<Sighting> summarise_pilot(const Problem& problem, const Schedule& schedule,
+                                      const std::vector<RunTallies>& tallies) {
+  std::vector<Sighting> sightings;
+  for (std::size_t k = 0; k < tallies.size(); ++k)
+    sightings.push_back(sight(RunData(problem, schedule, k, tallies[k])));
+  return sightings;
+}
+
+std::optional<LimitReference> summarise_limit_sde(const Problem& problem, const Schedule& schedule,
+                                                  const std::vector<RunTallies>& tallies) {
+  std::vector<Measurement> measurements;
+  for (std::size_t k = 0; k < tallies.size(); ++k)
+    measurements.push_back(measure(RunData(problem, schedule, k, tallies[k]), {}));
+  const Sweep sweep(problem, schedule, std::move(measurements));
+  // The Euler-Maruyama scheme is of weak order one.
+  const auto limit = [&](std::optional<Jackknifed> Measurement::*statistic) {
+    return extrapolate(sweep.series([&](const Measurement& m) { return m.*statistic; }), {1, 1});
+  };
+  const auto covariance = limit(&Measurement::covariance);
+  const auto kurtosis = limit(&Measurement::kurtosis);
+  if (!covariance || !kurtosis || !kurtosis->checked) return std::nullopt;
+  const std::size_t finest = sweep.usable().front()->index;
+  return LimitReference{
+      problem.sweep.alpha, sweep.matrix_entries().expand(covariance->estimate()),
+      kurtosis->estimate(),
+      densities(RunData(problem, schedule, finest, tallies[finest]), Values(1.0, sweep.dim()))};
+}
+
+}  // namespace gpu_sweep

@@ -1,0 +1,113 @@
+#include "analysis/curves.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "theory/linear_algebra.hpp"
+
+namespace gpu_sweep {
+namespace {
+
+class CurveReader {
+ public:
+  explicit CurveReader(const RunData& data)
+      : data_(data),
+        layout_(data.dim),
+        records_(data.run.curve->record.size()),
+        groups_(data.tallies.curve_groups, layout_.survivors(0, CurveLayout::kLast)) {}
+
+  /// By record: the mean of |offset + unit U|^2.
+  Jackknifed mean_square(CurveLayout::Series series, const Values& offset) const {
+    return groups_.jackknife([&](const Sample& sample) {
+      return tabulate(records_, [&](std::size_t r) {
+        const double chains = sample.sum(layout_.survivors(r, series));
+        double total = 0;
+        for (std::size_t i = 0; i < data_.dim; ++i) {
+          const double unit = data_.unit[i];
+          total +=
+              unit * unit * sample.sum(layout_.square(r, series, i)) +
+              offset[i] * (2 * unit * sample.sum(layout_.sum(r, series, i)) + offset[i] * chains);
+        }
+        return total / chains;
+      });
+    });
+  }
+
+  CurveSeries errors(CurveLayout::Series series) const {
+    const std::size_t dim = data_.dim;
+    const auto mean_error = [&](const Sample& sample) {
+      return tabulate(records_ * dim, [&](std::size_t k) {
+        const double chains = sample.sum(layout_.survivors(k / dim, series));
+        const std::size_t i = k % dim;
+        return data_.offset[i] +
+               data_.unit[i] * sample.sum(layout_.sum(k / dim, series, i)) / chains;
+      });
+    };
+    CurveSeries errors{groups_.jackknife(mean_error).estimate(),
+                       mean_square(series, data_.offset).estimate()};
+    errors.mean_error.value.shape = errors.mean_error.error.shape = {records_, dim};
+    return errors;
+  }
+
+ private:
+  const RunData& data_;
+  CurveLayout layout_;
+  std::size_t records_;
+  Groups groups_;
+};
+
+/// The squared distance at which rounding keeps two coupled chains apart, with a wide margin.
+double coupling_floor(const RunData& data) {
+  const double epsilon = data.plan.precision == Precision::single
+                             ? std::numeric_limits<float>::epsilon()
+                             : std::numeric_limits<double>::epsilon();
+  const Values reach = std::abs(values_of(data.run.centre)) + data.unit;
+  const double rounding = 400 * epsilon * epsilon * data.outlook.relaxation * (reach * reach).sum();
+  return std::max(rounding, 1e-16 * (data.unit * data.unit).sum());
+}
+
+/// Over the later part of the records that are well measured, where the slowest mode is left.
+std::optional<Estimate> coupling_rate(const RunData& data, const Jackknifed& coupling) {
+  const std::vector<std::uint64_t>& record = data.run.curve->record;
+  const Values error = coupling.error();
+  const double floor = coupling_floor(data);
+  std::size_t measured = 0;
+  while (measured < record.size() &&
+         coupling.value[measured] > std::max(floor, 20 * error[measured])) {
+    ++measured;
+  }
+  if (measured < 2) return std::nullopt;
+  const std::size_t last = measured - 1;
+  std::size_t first = last - 1;
+  while (first > 0 && 2 * record[first] > record[last]) --first;
+  const auto steps = static_cast<double>(record[last] - record[first]);
+  Estimate rate = mapped(coupling, [&](const Values& squares) {
+                    return Values{std::log(squares[first] / squares[last]) / (2 * steps)};
+                  }).estimate();
+  rate.value.shape = rate.error.shape = {};
+  return rate;
+}
+
+}  // namespace
+
+Curve measure_curve(const RunData& data) {
+  const CurveReader reader(data);
+  const Jackknifed coupling = reader.mean_square(CurveLayout::kCoupling, Values(0.0, data.dim));
+  Curve curve{.step = data.run.curve->record,
+              .chains = data.run.curve->chains,
+              .last = reader.errors(CurveLayout::kLast),
+              .averaged = reader.errors(CurveLayout::kAveraged),
+              .extrapolated = reader.errors(CurveLayout::kExtrapolated),
+              .coupling = coupling.estimate(),
+              .coupling_rate = coupling_rate(data, coupling)};
+  const auto& jacobian = data.theory().jacobian;
+  if (jacobian && data.theory().hurwitz &&
+      !data.problem.model.drift_varies_with(varies::kStepsize)) {
+    const double rate =
+        theory::Spectrum(theory::to_matrix(*jacobian)).contraction_rate(data.run.alpha);
+    if (std::isfinite(rate)) curve.predicted_coupling_rate = rate;
+  }
+  return curve;
+}
+
+}  // namespace gpu_sweep

@@ -1,0 +1,171 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/curves.hpp"
+#include "analysis/measurement.hpp"
+#include "analysis/moments.hpp"
+
+namespace gpu_sweep {
+namespace {
+
+std::optional<Estimate> estimate_if_any(const std::optional<Jackknifed>& statistics) {
+  const auto exists = [](double value) { return std::isfinite(value); };
+  if (!statistics ||
+      std::none_of(std::begin(statistics->value), std::end(statistics->value), exists)) {
+    return std::nullopt;
+  }
+  return statistics->estimate();
+}
+
+Estimate scaled_tensor(const Entries& entries, const Jackknifed& moments, const Values& scale) {
+  return entries.expand((moments * entries.products(1.0 / scale)).estimate());
+}
+
+void add_moments(const RunData& data, const Measurement& measured, const Values& scale, Run& run) {
+  if (measured.plain_mean) {
+    const Values root = values_of(data.run.centre) - data.offset;
+    run.mean = (*measured.plain_mean + root).estimate();
+  }
+  if (measured.bias) {
+    run.bias = measured.bias->estimate();
+    run.bias_plain = measured.plain_mean->estimate();
+  }
+  if (!measured.covariance) return;
+  run.covariance = scaled_tensor(Entries::tallied(data.dim, 2), *measured.covariance, scale);
+  run.skewness = estimate_if_any(measured.skewness);
+  run.kurtosis = estimate_if_any(measured.kurtosis);
+  const auto tensor = [&](std::size_t order) {
+    const Entries entries = Entries::tallied(data.dim, order);
+    return scaled_tensor(entries, central_moments(data, entries), scale);
+  };
+  if (measured.skewness) run.moment3 = tensor(3);
+  if (measured.kurtosis) run.moment4 = tensor(4);
+}
+
+CharacteristicResidual describe_residual(const RunData& data, const Jackknifed& parts) {
+  const std::size_t points = parts.size() / 2;
+  Tensor t = Tensor::filled({points, data.dim}, 0);
+  for (std::size_t point = 0; point < points; ++point) {
+    const Probe& probe = data.run.probes[point / Probe::kHarmonics];
+    const auto harmonic = static_cast<double>(1 + point % Probe::kHarmonics);
+    for (std::size_t i = 0; i < data.dim; ++i) {
+      t(point, i) = harmonic * probe.frequency[i] * std::sqrt(data.run.alpha) / data.unit[i];
+    }
+  }
+  const auto part = [&](std::size_t first) {
+    return mapped(parts,
+                  [&](const Values& all) { return Values(all[std::slice(first, points, 1)]); })
+        .estimate();
+  };
+  return {t, part(0), part(points)};
+}
+
+void add_laws(const RunData& data, const Measurement& measured, const Values& scale, Run& run) {
+  run.density = densities(data, scale);
+  run.pair_density = pair_densities(data, scale);
+  if (measured.law) {
+    run.kolmogorov = estimate_if_any(measured.law->kolmogorov);
+    run.wasserstein = estimate_if_any(measured.law->wasserstein);
+    run.log_density_slope = estimate_if_any(measured.law->log_slope);
+  }
+  if (measured.characteristic_residual) {
+    run.characteristic_residual = describe_residual(data, *measured.characteristic_residual);
+  }
+  if (measured.average_covariance) {
+    run.average = {Entries::tallied(data.dim, 2).expand(measured.average_covariance->estimate()),
+                   window_covariance(data.theory(), run.alpha, static_cast<double>(run.steps)),
+                   average_densities(data)};
+  }
+}
+
+void add_observed(const RunData& data, const Jackknifed& observed, Run& run) {
+  const Estimate all = observed.estimate();
+  for (const auto& [name, node] : data.problem.model.observables) {
+    const std::size_t k = run.observed.size();
+    run.observed[name] = {Tensor::scalar(all.value[k]), Tensor::scalar(all.error[k])};
+  }
+}
+
+/// Theory's exact covariance is that of (X - root) / sqrt(alpha).
+std::optional<ExactMoments> rescaled_exact(const RunData& data, const Values& scale) {
+  std::optional<ExactMoments> exact = data.foreseen().exact;
+  if (!exact || !exact->covariance) return exact;
+  for (std::size_t i = 0; i < data.dim; ++i) {
+    for (std::size_t j = 0; j < data.dim; ++j)
+      (*exact->covariance)(i, j) *= data.run.alpha / (scale[i] * scale[j]);
+  }
+  return exact;
+}
+
+std::vector<std::string> run_notes(const RunData& data, const Measurement& measured) {
+  const std::uint64_t chains = data.run.chains;
+  if (measured.diverged == chains) return {"Every chain diverged."};
+  std::vector<std::string> notes;
+  if (measured.diverged > 0) {
+    notes.push_back(
+        fmt::format("{} of {} chains diverged; the estimates are those of the survivors.",
+                    measured.diverged, chains));
+  }
+  if (measured.left_basin > 0) {
+    notes.push_back(
+        fmt::format("{} of {} chains ended at another root. They are part of the estimates, so the "
+                    "predictions, "
+                    "which are local, are not judged on this run.",
+                    measured.left_basin, chains));
+  }
+  if (measured.stationarity.outcome == Outcome::inconsistent) {
+    notes.emplace_back(
+        "The chains had not settled, so the estimates describe the window and no stationary law.");
+  }
+  if (measured.finite_moments < 4) {
+    const bool foreseen = measured.finite_moments == data.foreseen().finite_moments;
+    notes.push_back(fmt::format(
+        "Moments of order {} and above are withheld: {}.{}", measured.finite_moments + 1,
+        foreseen ? "they are infinite" : "a few chains dominate their sums",
+        measured.covariance ? " The error bar of the covariance is then only a rough guide." : ""));
+  }
+  return notes;
+}
+
+}  // namespace
+
+std::vector<double> shown_scaling(const Problem& problem) {
+  const std::vector<double>& asked = problem.sweep.scaling;
+  if (asked.size() == problem.model.dim) return asked;
+  const auto& foreseen = problem.theory().scaling_exponent;
+  if (asked.empty() && foreseen) return foreseen->data;
+  return std::vector<double>(problem.model.dim, asked.empty() ? 0 : asked.front());
+}
+
+Run describe_run(const RunData& data, const Measurement& measured) {
+  const RunPlan& plan = data.run;
+  const double seconds = data.tallies.seconds;
+  const double steps =
+      static_cast<double>(plan.chains) * static_cast<double>(plan.burn_in + plan.steps);
+  Run run{.alpha = plan.alpha,
+          .chains = plan.chains,
+          .burn_in = plan.burn_in,
+          .steps = plan.steps,
+          .thinning = plan.thinning,
+          .precision = data.plan.precision,
+          .scaling = Tensor::vector(shown_scaling(data.problem)),
+          .escape_radius = plan.escape_radius * data.unit.max(),
+          .diverged = measured.diverged,
+          .left_basin = measured.left_basin,
+          .seconds = seconds,
+          .steps_per_second = seconds > 0 ? steps / seconds : 0,
+          .final_states = data.tallies.final_states,
+          .notes = run_notes(data, measured)};
+  const Values scale = data.scale(run.scaling.data);
+  run.exact = rescaled_exact(data, scale);
+  if (plan.curve) run.curve = measure_curve(data);
+  if (measured.diverged == plan.chains) return run;
+  add_moments(data, measured, scale, run);
+  add_laws(data, measured, scale, run);
+  if (measured.observed) add_observed(data, *measured.observed, run);
+  return run;
+}
+
+}  // namespace gpu_sweep

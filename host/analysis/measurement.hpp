@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/comparison.hpp"
+#include "analysis/densities.hpp"
+#include "analysis/run_data.hpp"
+
+namespace gpu_sweep {
+
+/// The statistics of one run that fits and verdicts draw on. Moments are those of X, unscaled, and
+/// matrices are kept as Entries::tallied. What does not exist is empty.
+struct Measurement {
+  double alpha = 0;
+  /// The stepsize's place in the sweep.
+  std::size_t index = 0;
+  Finding stationarity;
+  std::uint64_t diverged = 0, left_basin = 0;
+  /// The highest order, up to 4, at which moments are neither known nor seen to be infinite.
+  int finite_moments = 0;
+  std::optional<Jackknifed> plain_mean, bias, variance, covariance, skewness, kurtosis;
+  std::optional<Jackknifed> average_covariance, observed, characteristic_residual;
+  std::optional<LawComparison> law;
+
+  /// Whether the run shows the stationary law about the root, which is what theory speaks of.
+  bool local_and_stationary() const {
+    return diverged == 0 && left_basin == 0 && stationarity.outcome != Outcome::inconsistent;
+  }
+};
+
+/// Stationarity, means and each coordinate's moments.
+Measurement measure_marginals(const RunData& data);
+
+/// All of it. `limits` are the marginal laws of the limit, or none.
+Measurement measure(const RunData& data, const std::vector<LimitDensity>& limits);
+
+/// The exponents by which a run is shown: the user's, else theory's, else zero.
+std::vector<double> shown_scaling(const Problem& problem);
+
+/// The run as the result shows it.
+Run describe_run(const RunData& data, const Measurement& measurement);
+
+}  // namespace gpu_sweep

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "analysis/sweep.hpp"
+
+/// The two ways in which a claim is put to the test.
+namespace gpu_sweep {
+
+/// What the limit of some statistics should be. The fields are those of a Comparison.
+struct Claim {
+  Values expected, allowance, scale;
+  std::function<std::string(std::size_t)> name;
+};
+
+/// Holds a limit as alpha goes to zero against the claim. `doubt` is the share of the scale that
+/// corrections beyond the fit may amount to; `repeats` is as for judge().
+Finding judge_limit(const Sweep& sweep, const std::optional<Extrapolated>& limit, Claim claim,
+                    double doubt, std::size_t repeats = 1);
+
+Verdict verdict_on_limit(std::string claim, const Sweep& sweep, const Finding& finding);
+
+/// Holds each run against values that are exact at its stepsize; `compare` is empty for a run that
+/// has none, or lacks the statistic. The verdict is empty if all usable runs do.
+std::optional<Verdict> verdict_on_exact(
+    std::string claim, const Sweep& sweep,
+    const std::function<std::optional<Comparison>(const Measurement&)>& compare);
+
+Verdict stationarity_verdict(const Sweep& sweep);
+
+}  // namespace gpu_sweep

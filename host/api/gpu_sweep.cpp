@@ -1,0 +1,128 @@
+#include "gpu_sweep/gpu_sweep.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <set>
+
+#include "api/experiment.hpp"
+#include "api/first_rank.hpp"
+#include "gpu_sweep/report.hpp"
+#include "report/output_folder.hpp"
+
+namespace gpu_sweep {
+namespace {
+
+constexpr double kHour = 3600;
+
+double expected_seconds(const std::vector<Experiment>& experiments) {
+  double seconds = 0;
+  for (const Experiment& experiment : experiments) seconds += experiment.expected_seconds();
+  return seconds;
+}
+
+void refuse_long_run(const SweepSpec& sweep, const RunOptions& options,
+                     const std::vector<Experiment>& experiments) {
+  const bool sized = !sweep.chains.empty() && !sweep.burn_in.empty() && !sweep.steps.empty();
+  if (sized || options.confirm_long_run) return;
+  on_first_rank(options.ranks, [&] {
+    const double hours = expected_seconds(experiments) / kHour;
+    if (hours <= 1) return;
+    throw InputError(fmt::format(
+        "sweep: this run would take about {:.3g} hours, so it was not started. Shorten it with a "
+        "larger --tolerance, a larger smallest --alpha, or --chains, --burn-in and --steps; or "
+        "confirm it with --yes",
+        hours));
+  });
+}
+
+void tell(const RunOptions& options, const std::vector<std::string>& lines) {
+  if (!options.on_note || (options.ranks != nullptr && options.ranks->rank() != 0)) return;
+  for (const std::string& line : lines) options.on_note(line);
+}
+
+/// Cases mostly share their notes, so each is told once.
+void tell_notes(const RunOptions& options, const std::vector<Result>& outlines) {
+  std::set<std::string> told;
+  for (const Result& outline : outlines) {
+    for (const std::string& note : outline.notes) {
+      if (told.insert(note).second) tell(options, {note});
+    }
+  }
+}
+
+std::vector<Result> run_all(const std::vector<Experiment>& experiments, const RunOptions& options) {
+  const double total = expected_seconds(experiments);
+  std::vector<Result> results;
+  double done = 0;
+  for (const Experiment& experiment : experiments) {
+    const double from = done;
+    done += experiment.expected_seconds();
+    results.push_back(experiment.run({from / total, done / total}));
+    results.back().provenance.command = options.command;
+  }
+  return results;
+}
+
+}  // namespace
+
+Result predict(const Spec& spec, std::optional<double> target_error) {
+  if (target_error && !(*target_error > 0 && std::isfinite(*target_error))) {
+    throw InputError("the target error must be a positive number");
+  }
+  std::vector<Result> results;
+  for (const Case& one : prepare_cases(spec, target_error))
+    results.push_back(predicted_result(one));
+  return collect_cases(spec, std::move(results));
+}
+
+Result run(const Spec& spec, const RunOptions& options) {
+  if (spec.sweep.alpha.empty()) {
+    throw InputError(
+        "sweep.alpha: there are no stepsizes. Give --alpha 0.1,0.01, or alpha under [sweep]");
+  }
+  if (options.resume && !options.out) {
+    throw InputError("--resume: there is no folder to resume from. Give it with --out");
+  }
+  const std::vector<Case> cases = prepare_cases(spec, std::nullopt);
+  Engine engine(options);
+  std::vector<Experiment> experiments;
+  for (const Case& one : cases) experiments.emplace_back(one, engine);
+  refuse_long_run(spec.sweep, options, experiments);
+
+  // A folder that stays empty is removed again, so a refusal after this still writes nothing.
+  std::optional<OutputFolder> folder;
+  const std::string checkpoint = from_first_rank(options.ranks, [&] {
+    if (!options.out) return std::string();
+    folder.emplace(*options.out, OutputFolder::Permission{options.resume, options.force});
+    return folder->checkpoint().string();
+  });
+
+  std::vector<Result> outlines;
+  for (Experiment& experiment : experiments) {
+    experiment.plan();
+    outlines.push_back(experiment.outline());
+  }
+  refuse_long_run(spec.sweep, options, experiments);
+  tell(options, cases.front().model.description);
+  tell(options, {engine.choice()});
+  tell_notes(options, outlines);
+
+  // A resumed run may have got as far as its result.
+  const std::string finished = from_first_rank(options.ranks, [&] {
+    const auto found =
+        folder ? folder->finished(collect_cases(spec, std::move(outlines)).spec) : std::nullopt;
+    return found ? to_json(*found) : std::string();
+  });
+  if (options.out && finished.empty()) engine.keep_checkpoints(checkpoint);
+  Result result = finished.empty() ? collect_cases(spec, run_all(experiments, options))
+                                   : result_from_json(finished);
+  on_first_rank(options.ranks, [&] {
+    if (folder) tell(options, folder->save(result));
+  });
+  return result;
+}
+
+std::vector<Device> devices() { return check_devices(); }
+
+}  // namespace gpu_sweep

@@ -1,0 +1,153 @@
+#include "plan/drift_shape.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "model/derivatives.hpp"
+#include "model/evaluator.hpp"
+
+namespace gpu_sweep {
+namespace {
+
+/// The drift with every random input at zero and the data chain in its first state.
+class QuietDrift {
+ public:
+  QuietDrift(const Model& model, double alpha)
+      : model_(model), evaluator_(model.graph, {model.drift}) {
+    evaluator_.set(model.alpha, alpha);
+  }
+
+  std::vector<double> operator()(const std::vector<double>& x) {
+    evaluator_.set(model_.x, x);
+    evaluator_.run();
+    return evaluator_.elements(model_.drift);
+  }
+
+ private:
+  const Model& model_;
+  Evaluator evaluator_;
+};
+
+/// Whether the recursion without noise, from `offset` units along an axis, grows beyond all bounds
+/// in a few steps. No linear instability does.
+bool explodes(QuietDrift& drift, const Outlook& outlook, std::size_t axis, double offset) {
+  std::vector<double> x = outlook.centre;
+  x[axis] += offset * outlook.unit[axis];
+  for (int step = 0; step < 10; ++step) {
+    const std::vector<double> change = drift(x);
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      x[i] += outlook.alpha * change[i];
+      if (std::abs(x[i] - outlook.centre[i]) > 1e30 * outlook.unit[i]) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+bool has_constant_jacobian(const Model& model) {
+  if (!is_affine_in_iterate(model.graph, model.drift)) return false;
+  Graph graph = model.graph;
+  const NodeId direction = graph.input(varies::kDirection, {model.dim});
+  const NodeId slope = directional_derivative(graph, model.drift, model.x, direction);
+  return (graph[slope].varies & varies::kData) == 0;
+}
+
+std::vector<double> single_precision_drift_error(const Model& model, const Outlook& outlook) {
+  constexpr std::size_t kLanes = 64;
+  Evaluator exact(model.graph, {model.drift}, kLanes);
+  BasicEvaluator<float> rounded(model.graph, {model.drift}, kLanes);
+  std::mt19937 bits;
+  const auto fill = [&](NodeId input, auto&& value) {
+    const std::span<double> wide = exact.input(input);
+    const std::span<float> narrow = rounded.input(input);
+    for (std::size_t k = 0; k < wide.size(); ++k) {
+      wide[k] = narrow[k] = static_cast<float>(value(k / kLanes, std::ldexp(bits(), -32)));
+    }
+  };
+  const auto unit_draw = [](std::size_t, double u) { return std::sqrt(12.0) * (u - 0.5); };
+  fill(model.x, [&](std::size_t i, double u) {
+    return outlook.mean[i] + outlook.spread[i] * unit_draw(i, u);
+  });
+  fill(model.alpha, [&](std::size_t, double) { return outlook.alpha; });
+  for (const Source& input : model.inputs) fill(input.units, unit_draw);
+  for (const Coin& coin : model.coins) fill(coin.uniform, [](std::size_t, double u) { return u; });
+  const double states = model.chain ? static_cast<double>(model.chain->states()) : 1;
+  for (const NodeId state : {model.state, model.next_state}) {
+    fill(state, [&](std::size_t, double u) { return std::floor(u * states); });
+  }
+  exact.run();
+  rounded.run();
+  std::vector<double> error(model.dim);
+  for (std::size_t i = 0; i < model.dim; ++i) {
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      const double value = exact[model.drift](i, lane);
+      if (std::isfinite(value))
+        error[i] = std::hypot(error[i], value - rounded[model.drift](i, lane));
+    }
+    error[i] /= std::sqrt(kLanes);
+  }
+  return error;
+}
+
+std::optional<double> point_of_no_return(const Model& model, const Outlook& outlook) {
+  if (model.projection || is_affine_in_iterate(model.graph, model.drift)) return std::nullopt;
+  constexpr std::size_t kMostAxes = 16;
+  // A direction that does not explode may still need room for its own tails.
+  constexpr double kFarthest = 256, kNearest = 4, kRoomForTails = 64, kRatio = 1.25;
+  QuietDrift drift(model, outlook.alpha);
+  double radius = 0;
+  bool all_explode = model.dim <= kMostAxes;
+  for (std::size_t axis = 0; axis < std::min(model.dim, kMostAxes); ++axis) {
+    for (const double sign : {-1.0, 1.0}) {
+      double distance = kFarthest;
+      if (!explodes(drift, outlook, axis, sign * distance)) {
+        all_explode = false;
+        continue;
+      }
+      while (distance > kNearest && explodes(drift, outlook, axis, sign * distance / kRatio)) {
+        distance /= kRatio;
+      }
+      radius = std::max(radius, 2 * distance);
+    }
+  }
+  if (radius == 0) return std::nullopt;
+  return all_explode ? radius : std::max(radius, kRoomForTails);
+}
+
+bool bends_within_spread(const Problem& problem, const Outlook& outlook) {
+  const Theory& theory = problem.theory();
+  if (!theory.hurwitz || !theory.jacobian || !theory.root || !theory.covariance) return false;
+  const Model& model = problem.model;
+  // Data may smooth out a jump that the quiet drift shows.
+  const bool may_jump = !theory.bias && model.drift_varies_with(varies::kData);
+  if (may_jump || is_affine_in_iterate(model.graph, model.drift)) return false;
+  std::vector<double> spread;
+  for (std::size_t i = 0; i < model.dim; ++i) {
+    spread.push_back(std::sqrt(outlook.alpha * std::max(0.0, (*theory.covariance)(i, i))));
+  }
+  // The tangent is taken from the quiet drift too, which is not the mean drift if there are data.
+  constexpr double kNear = 1e-3;
+  QuietDrift drift(model, outlook.alpha);
+  const auto at = [&](double spreads) {
+    std::vector<double> x = theory.root->data;
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] += spreads * spread[i];
+    return drift(x);
+  };
+  const std::vector<double> at_root = at(0);
+  for (const double sign : {-1.0, 1.0}) {
+    const std::vector<double> far = at(sign);
+    const std::vector<double> near = at(sign * kNear);
+    for (std::size_t i = 0; i < model.dim; ++i) {
+      double pull = 0;
+      for (std::size_t j = 0; j < model.dim; ++j)
+        pull += std::abs((*theory.jacobian)(i, j)) * spread[j];
+      const double bend = (far[i] - at_root[i]) - (near[i] - at_root[i]) / kNear;
+      if (std::abs(bend) > pull / 2) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace gpu_sweep

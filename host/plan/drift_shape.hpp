@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "plan/outlook.hpp"
+
+/// What the planner reads off the drift itself.
+namespace gpu_sweep {
+
+/// Whether the drift is affine in x by its form, with a Jacobian that no data enter.
+bool has_constant_jacobian(const Model& model);
+
+/// By coordinate, the root-mean-square difference between the drift in single and in double
+/// precision, over the data and the expected law. It includes the rounding of the tables.
+std::vector<double> single_precision_drift_error(const Model& model, const Outlook& outlook);
+
+/// A distance from the centre, in units, past which the recursion only explodes; empty if there is
+/// none within reach. Chains beyond it are as good as lost, and would swamp the others' moments.
+std::optional<double> point_of_no_return(const Model& model, const Outlook& outlook);
+
+/// Whether the mean drift, one predicted spread from a regular root, is far from its tangent.
+bool bends_within_spread(const Problem& problem, const Outlook& outlook);
+
+}  // namespace gpu_sweep

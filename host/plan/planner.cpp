@@ -1,0 +1,226 @@
+#include "plan/planner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "gpu_sweep/errors.hpp"
+#include "gpu_sweep/limits.hpp"
+#include "plan/drift_shape.hpp"
+#include "plan/precision.hpp"
+#include "plan/run_plan.hpp"
+#include "plan/sizes.hpp"
+
+namespace gpu_sweep {
+namespace {
+
+/// Pilots draw from streams of their own, so that the plan is the same for every seed.
+constexpr std::uint64_t kPilotSeed = 0x70696c6f74;
+/// A pilot that has not settled is repeated this much longer, while it stays within the budget (in
+/// updates of a coordinate) and within a factor of theory's relaxation time.
+constexpr double kPilotGrowth = 4, kPilotBudget = 2e9, kMostSlowerThanTheory = 64;
+
+void lay_out_groups(Plan& plan, std::size_t dim) {
+  const bool small = dim <= limits::kFullTensorDim;
+  std::uint64_t chains = limits::kChains;
+  for (const RunPlan& run : plan.runs) chains = std::min(chains, run.chains);
+  plan.groups = small ? 128 : 64;
+  // Four tiles a group even out the groups; with few chains, full SIMD lanes matter more.
+  const std::uint64_t tile =
+      std::max(chains / 4 / plan.groups, std::min<std::uint64_t>(64, chains / 32));
+  plan.tile = static_cast<std::uint32_t>(
+      std::bit_floor(std::clamp<std::uint64_t>(tile, 1, small ? 1024 : 256)));
+}
+
+/// The identity behind the residual needs an invertible Jacobian and an unconstrained recursion.
+bool residual_applies(const Problem& problem) {
+  const Model& model = problem.model;
+  return problem.theory().hurwitz && problem.theory().jacobian && !model.projection &&
+         !model.drift_varies_with(varies::kStepsize) && !has_constant_jacobian(model);
+}
+
+Plan plan_runs(const Problem& problem, const std::vector<Outlook>& outlooks,
+               const std::vector<Sizes>& sizes) {
+  const Theory& theory = problem.theory();
+  Plan plan{.seed = problem.sweep.seed,
+            .generator = problem.sweep.generator,
+            .root = theory.root ? theory.root->data : outlooks.front().centre,
+            .residual = residual_applies(problem)};
+  for (const Tensor& root : theory.other_roots) plan.other_roots.push_back(root.data);
+  for (std::size_t k = 0; k < outlooks.size(); ++k) {
+    plan.runs.push_back(plan_run(problem, outlooks[k], sizes[k]));
+  }
+  lay_out_groups(plan, problem.model.dim);
+  return plan;
+}
+
+/// One precision serves the whole sweep, so that it compiles once. A stepsize without a stationary
+/// law has no say in it, unless all are such.
+void choose_precision(const Problem& problem, const std::vector<Sizes>& sizes, Schedule& schedule) {
+  const Precision asked = problem.sweep.precision;
+  std::optional<Precision> needed;
+  for (Outlook& outlook : schedule.outlooks) {
+    outlook.rounding = double_precision_shift(outlook);
+    const bool stable = problem.theory().stepsizes[outlook.index].stable.value_or(true);
+    if (asked == Precision::full || outlook.fate != Fate::settles || !stable) continue;
+    outlook.rounding = single_precision_shift(problem, outlook);
+    needed =
+        std::max(needed.value_or(Precision::single),
+                 sufficient_precision(problem, outlook, sizes[outlook.index], outlook.rounding));
+  }
+  const Precision chosen = asked == Precision::automatic ? needed.value_or(Precision::full) : asked;
+  schedule.plan.precision = chosen;
+  if (needed && chosen < *needed) {
+    schedule.notes.emplace_back(
+        "Rounding in the precision asked for may exceed the standard errors; --precision auto "
+        "would take a higher one.");
+  }
+  if (chosen == Precision::single) return;
+  for (Outlook& outlook : schedule.outlooks) outlook.rounding = double_precision_shift(outlook);
+}
+
+Schedule schedule_for(const Problem& problem, std::vector<Outlook> outlooks) {
+  std::vector<Sizes> sizes;
+  for (Outlook& outlook : outlooks) {
+    sizes.push_back(run_sizes(problem, outlook));
+    outlook.far_from_limit = bends_within_spread(problem, outlook);
+  }
+  Schedule schedule{.plan = plan_runs(problem, outlooks, sizes), .outlooks = std::move(outlooks)};
+  for (const Outlook& outlook : schedule.outlooks) {
+    RunPlan& run = schedule.plan.runs[outlook.index];
+    run.start_spread = plan_start_spread(problem, outlook);
+    run.curve = plan_curve(problem, run, schedule.plan.tile);
+  }
+  choose_precision(problem, sizes, schedule);
+  return schedule;
+}
+
+/// The pilots of one stepsize, each longer than the last until the chains are seen to settle.
+class Survey {
+ public:
+  Survey(const Problem& problem, const Outlook& first) : problem_(&problem), outlook_(first) {
+    // Theory is exact for an affine drift with additive noise.
+    done_ = first.foreseen && problem.prediction.guides[first.index].covariance &&
+            !problem.model.projection && has_constant_jacobian(problem.model);
+  }
+
+  bool done() const { return done_; }
+  const Outlook& outlook() const { return outlook_; }
+  Sizes sizes() const {
+    return within_given_sizes(*problem_, outlook_, pilot_sizes(*problem_, outlook_));
+  }
+
+  void take(Sighting sighting) {
+    const Sizes wanted = pilot_sizes(*problem_, outlook_);
+    const Sizes taken = sizes();
+    const bool cut_short = taken.burn_in < wanted.burn_in || taken.steps < wanted.steps;
+    if (sighting.fate == Fate::settles && (remembers_too_long(sighting, taken) || cut_short)) {
+      sighting.fate = Fate::wanders;
+    }
+    outlook_ = revised(*problem_, outlook_, sighting);
+    outlook_.pilot_burn_in = taken.burn_in;
+    if (!first_seen_) first_seen_ = outlook_;
+    done_ = sighting.fate != Fate::wanders || cut_short || !may_grow(taken);
+    if (!done_) {
+      outlook_.relaxation = kPilotGrowth * static_cast<double>(taken.steps) / kShortestWindow;
+    } else if (sighting.fate == Fate::wanders && outlook_.foreseen) {
+      // Chains that leak away slowly are best measured early, over theory's local time scale.
+      outlook_ = *first_seen_;
+      outlook_.fate = Fate::settles;
+    }
+  }
+
+ private:
+  bool remembers_too_long(const Sighting& sighting, const Sizes& sizes) const {
+    if (problem_->theory().stepsizes[outlook_.index].finite_moments < 4) return false;
+    const double memory = *std::max_element(sighting.memory.begin(), sighting.memory.end());
+    return memory / 2 > 1.5 * static_cast<double>(sizes.steps) / kShortestWindow;
+  }
+
+  bool may_grow(const Sizes& sizes) const {
+    const double work = static_cast<double>(sizes.chains * problem_->model.dim) *
+                        static_cast<double>(sizes.burn_in + sizes.steps);
+    if (kPilotGrowth * work > kPilotBudget) return false;
+    // With several roots, a longer run would measure the hopping between them.
+    return !outlook_.foreseen ||
+           (problem_->theory().other_roots.empty() &&
+            outlook_.relaxation < kMostSlowerThanTheory * first_seen_->relaxation);
+  }
+
+  const Problem* problem_;
+  Outlook outlook_;
+  std::optional<Outlook> first_seen_;
+  bool done_ = false;
+};
+
+/// Runs the next pilot of every survey that is not done. False if there was none.
+bool advance(const Problem& problem, std::vector<Survey>& surveys, Precision precision,
+             const Pilot& pilot) {
+  Schedule schedule;
+  std::vector<Sizes> sizes;
+  for (const Survey& survey : surveys) {
+    if (survey.done()) continue;
+    schedule.outlooks.push_back(survey.outlook());
+    sizes.push_back(survey.sizes());
+  }
+  if (sizes.empty()) return false;
+  schedule.plan = plan_runs(problem, schedule.outlooks, sizes);
+  schedule.plan.seed = kPilotSeed;
+  schedule.plan.precision = precision;
+  const std::vector<Sighting> sightings = pilot(schedule);
+  for (std::size_t k = 0; k < sightings.size(); ++k) {
+    surveys[schedule.outlooks[k].index].take(sightings[k]);
+  }
+  return true;
+}
+
+void refuse_if_nothing_settles(const Problem& problem, const std::vector<Outlook>& outlooks) {
+  const auto wanders = [](const Outlook& outlook) { return outlook.fate == Fate::wanders; };
+  const bool sized = !problem.sweep.burn_in.empty() && !problem.sweep.steps.empty();
+  if (sized || problem.theory().hurwitz ||
+      !std::all_of(outlooks.begin(), outlooks.end(), wanders)) {
+    return;
+  }
+  throw InputError(fmt::format(
+      "sweep: theory cannot size this run, and trial chains had not settled after {} steps. {} To "
+      "simulate anyway, give --initial, --burn-in and --steps",
+      outlooks.front().pilot_burn_in, problem.theory().reason));
+}
+
+}  // namespace
+
+Schedule draft_schedule(const Problem& problem) {
+  std::vector<Outlook> outlooks;
+  for (std::size_t k = 0; k < problem.sweep.alpha.size(); ++k) {
+    outlooks.push_back(first_outlook(problem, k));
+  }
+  return schedule_for(problem, std::move(outlooks));
+}
+
+Schedule make_schedule(const Problem& problem, const Schedule& draft, const Pilot& pilot) {
+  std::vector<Survey> surveys;
+  for (const Outlook& outlook : draft.outlooks) surveys.emplace_back(problem, outlook);
+  if (!advance(problem, surveys, draft.plan.precision, pilot)) return draft;
+  while (advance(problem, surveys, draft.plan.precision, pilot)) {
+  }
+  std::vector<Outlook> outlooks;
+  for (const Survey& survey : surveys) outlooks.push_back(survey.outlook());
+  refuse_if_nothing_settles(problem, outlooks);
+  return schedule_for(problem, std::move(outlooks));
+}
+
+double planned_steps(const Plan& plan) {
+  double steps = 0;
+  for (const RunPlan& run : plan.runs) {
+    steps += static_cast<double>(run.chains) * static_cast<double>(run.burn_in + run.steps);
+    if (run.curve) {
+      steps += 3 * static_cast<double>(run.curve->chains) *
+               static_cast<double>(run.curve->record.back());
+    }
+  }
+  return steps;
+}
+
+}  // namespace gpu_sweep

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "plan/outlook.hpp"
+#include "plan/plan.hpp"
+
+namespace gpu_sweep {
+
+/// A plan, and the expectations behind each of its runs.
+struct Schedule {
+  Plan plan;
+  std::vector<Outlook> outlooks;
+  std::vector<std::string> notes;
+};
+
+/// Simulates a small schedule and tells what was seen at each of its stepsizes.
+using Pilot = std::function<std::vector<Sighting>(const Schedule&)>;
+
+/// The schedule that theory alone suggests: good enough to refuse a run that is far too long.
+Schedule draft_schedule(const Problem& problem);
+
+/// The draft, corrected by pilot runs wherever theory is not exact. A spec that is filled in with
+/// the resulting sizes, precision and generator leads to the same schedule.
+/// Throws InputError if the chains settle at no stepsize and the user did not size the run.
+Schedule make_schedule(const Problem& problem, const Schedule& draft, const Pilot& pilot);
+
+/// All steps of all chains, curves included.
+double planned_steps(const Plan& plan);
+
+}  // namespace gpu_sweep
