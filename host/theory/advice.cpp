@@ -99,15 +99,14 @@ class Adviser {
   bool limit_holds(double alpha, const Matrix& covariance) {
     constexpr double kNearer = 0.05, kMisfit = 0.2;
     const Field field = analysis_->mean_step(alpha);
-    const Vector centre = field.value(root_);
+
     const Eigen::ArrayXd orders = 1 / to_vector(theory_->scaling_exponent.value().data).array() - 1;
     const Vector magnification = (-orders * std::log(kNearer)).exp();
     const Matrix factor = covariance_factor(covariance);
     for (Index k = 0; k < 2 * factor.cols(); ++k) {
       const Vector step = (k % 2 == 0 ? 2 : -2) * factor.col(k / 2);
-      const Vector far = field.value(root_ + step) - centre;
-      const Vector near =
-          (field.value(root_ + kNearer * step) - centre).cwiseProduct(magnification);
+      const Vector far = field.value(root_ + step);
+      const Vector near = field.value(root_ + kNearer * step).cwiseProduct(magnification);
       if (!((far - near).norm() <= kMisfit * near.norm())) return false;
       if (!theory_->hurwitz && alpha * far.norm() > kMisfit * step.norm()) return false;
     }
@@ -122,11 +121,11 @@ class Adviser {
     // At a flat root the flow crawls, and the noise does the last of the forgetting.
     const double handover = theory_->hurwitz ? tolerance : std::sqrt(budget_);
     const Field field = analysis_->mean_step(alpha);
-    const Vector rest = follow_flow(field, root_, {.near = true}).value_or(root_);
+
     double steps = 1;
     for (const Vector& start : starts_) {
       const double distance = (start - root_).norm();
-      const double flowing = flow_time(field, start, rest, handover).value_or(0) / alpha;
+      const double flowing = flow_time(field, start, root_, handover).value_or(0) / alpha;
       steps = std::max({steps, relaxation * std::log(distance / tolerance),
                         flowing + relaxation * std::log(std::min(distance, handover) / tolerance)});
     }

@@ -32,7 +32,8 @@ Analysis::Analysis(const Model& model)
   theory.method = rules_.method;
   const std::optional<Roots> roots = find_roots(drift_, rough_);
   root_ = roots ? roots->used : to_vector(model.root_guess);
-  finite_moments_ = count_finite_moments();
+  tail_index_ = find_tail_index();
+  finite_moments_ = int(std::clamp(std::ceil(tail_index_) - 1, 0.0, 4.0));
   if (!roots) {
     withhold(fmt::format(
         "no root of the mean drift was found from {}: there may be none (as in logistic regression "
@@ -44,17 +45,24 @@ Analysis::Analysis(const Model& model)
   theory.root_error = roots->error;
   theory.notes = roots->notes;
   for (const Vector& other : roots->others) theory.other_roots.push_back(vector_tensor(other));
+  rough_shortfall_ = drift_.value(root_) - rough_.value(root_);
   data_relaxation_ = data_relaxation_steps(integrand_);
   analyse_root(*roots);
 }
 
-int Analysis::count_finite_moments() const {
-  if (is_bounded_by_projection(model())) return 4;
+double Analysis::find_tail_index() const {
+  if (is_bounded_by_projection(model())) return INFINITY;
   const Vector nearby = root_ + 0.1 * generic_direction(root_.size());
   double index = drift_tail_index(integrand_, rules_.rough, nearby);
   const std::optional<Source>& noise = model().noise;
   if (noise && noise->law == Law::student_t) index = std::min(index, noise->df);
-  return int(std::clamp(std::ceil(index) - 1, 0.0, 4.0));
+  return index;
+}
+
+Field Analysis::mean_step(double alpha) {
+  Field drift = drift_field(rough_);
+  drift.value = [this](const Vector& x) -> Vector { return rough_.value(x) + rough_shortfall_; };
+  return projected_field(drift, model(), alpha);
 }
 
 void Analysis::withhold(const std::string& reason) {
@@ -157,6 +165,7 @@ void Analysis::analyse_degenerate() {
           fmt::format("no noise reaches x[{}], so it has no scaling", block.coordinates[0]));
     }
     exponents(block.coordinates).setConstant(block.exponent());
+    theory.root_error = std::max(theory.root_error, block.root_error);
     drifts.emplace_back(drift_, root_, block);
     if (auto law = GibbsLaw::stationary(drifts.back(), own_noise)) laws.push_back(std::move(*law));
   }
@@ -189,9 +198,9 @@ void Analysis::set_limit_law(std::vector<GibbsLaw> laws) {
   if (!kurtosis.allFinite()) return;
   theory.density.resize(root_.size());
   for (const GibbsLaw& law : laws_) {
-    for (Index i = 0; i < std::ssize(law.coordinates()); ++i) {
-      theory.density[law.coordinates()[i]] = law.marginal(i);
-    }
+    auto coordinate = law.coordinates().begin();
+    for (LimitDensity& marginal : law.marginals())
+      theory.density[*coordinate++] = std::move(marginal);
   }
 }
 

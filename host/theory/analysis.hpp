@@ -23,8 +23,10 @@ class Analysis {
   /// All that does not depend on the stepsize.
   const Prediction& limit() const { return prediction_; }
   const std::vector<GibbsLaw>& laws() const { return laws_; }
-  /// A cheap mean step over alpha, projection included.
-  Field mean_step(double alpha) { return projected_field(rough_, alpha); }
+  /// A cheap mean step over alpha, projection included, that is right at the root.
+  Field mean_step(double alpha);
+  /// Moments of X of this order and above are infinite, through heavy-tailed draws.
+  double tail_index() const { return tail_index_; }
 
   struct Step {
     StepsizeTheory theory;
@@ -41,18 +43,18 @@ class Analysis {
   /// Why the noise at the root rules out a limit law, if it does.
   std::optional<std::string> fault_of_noise() const;
   void withhold(const std::string& reason);
-  int count_finite_moments() const;
+  double find_tail_index() const;
   void add_gibbs_scales(Step& step) const;
 
   Integrand integrand_;
   RuleChoice rules_;
   MeanDrift drift_, rough_;
   Prediction prediction_;
-  Vector root_;
+  Vector root_, rough_shortfall_;
   Noise noise_;
   std::vector<GibbsLaw> laws_;
   std::optional<LinearRecursion> recursion_;
-  double data_relaxation_ = 1;
+  double data_relaxation_ = 1, tail_index_ = 0;
   int finite_moments_ = 4;
   bool repelling_ = false;
 };

@@ -36,7 +36,7 @@ class FlowFollower {
 
   State step() {
     if (!value_.allFinite() || !(x_.norm() < 1e100)) return State::failed;
-    if (value_.isZero(0)) return State::at_rest;
+    if (value_.isZero(0) || idle_steps_ > 3) return State::at_rest;
     if (refresh_) jacobian_ = finite_or_zero(field_->jacobian(x_));
     stale_ = !std::exchange(refresh_, false) && stale_;
     time_ = longest_faithful_time(jacobian_, time_);
@@ -77,6 +77,7 @@ class FlowFollower {
     unshrinking_ += shrank ? 0 : 1;
     steady_run_ = !shrank && arrived.norm() < 0.7 * value_.norm() ? steady_run_ + 1 : 0;
     if (steady_run_ >= 8) steady_move_ = move;
+    count_idle(move.norm(), arrived.stableNorm());
     last_length_ = move.norm();
     x_ += move;
     value_ = arrived;
@@ -86,12 +87,26 @@ class FlowFollower {
     stale_ = true;
   }
 
+  /// Tiny steps that neither shrink nor grow, and do not lower F, only stir its rounding errors.
+  void count_idle(double length, double residual) {
+    const bool tiny = length < std::sqrt(field_->resolution) * (1 + x_.norm());
+    if (tiny && length > idle_length_ / 8 && length < 8 * idle_length_ &&
+        residual > idle_residual_ / 2) {
+      ++idle_steps_;
+      return;
+    }
+    idle_steps_ = 0;
+    idle_length_ = length;
+    idle_residual_ = residual;
+  }
+
   const Field* field_;
   Vector x_, value_;
   Matrix jacobian_;
   double time_, last_length_ = INFINITY;
   bool refresh_ = true, stale_ = false, blocked_ = false;
-  int unshrinking_ = 0, steady_run_ = 0;
+  double idle_length_ = 0, idle_residual_ = 0;
+  int unshrinking_ = 0, steady_run_ = 0, idle_steps_ = 0;
   std::optional<Vector> steady_move_;
 };
 
@@ -100,10 +115,7 @@ class FlowFollower {
 Field drift_field(MeanDrift& drift) {
   Field field{[&drift](const Vector& x) { return drift.value(x); },
               [&drift](const Vector& x) { return drift.jacobian(x); }};
-  // Sampled jumps make a fine staircase of the mean.
-  if (drift.integrand().switches.moving_jump && drift.rule().split_points == 0) {
-    field.resolution = 1e-8;
-  }
+  if (drift.is_staircase()) field.resolution = 1e-6;
   return field;
 }
 
@@ -112,15 +124,14 @@ Vector project(const Model& model, const Vector& x) {
   return evaluate_at(model.graph, *model.projection, model.x, x.transpose()).transpose();
 }
 
-Field projected_field(MeanDrift& drift, double alpha) {
-  const Model& model = drift.integrand().model;
-  Field field = drift_field(drift);
-  if (!model.projection) return field;
-  field.value = [&drift, &model, alpha](const Vector& x) -> Vector {
+Field projected_field(Field drift, const Model& model, double alpha) {
+  if (!model.projection) return drift;
+  Field field = drift;
+  field.value = [drift, &model, alpha](const Vector& x) -> Vector {
     const Vector value = drift.value(x), free = x + alpha * value;
     return value + (project(model, free) - free) / alpha;
   };
-  field.jacobian = [&drift, &model, alpha](const Vector& x) -> Matrix {
+  field.jacobian = [drift, &model, alpha](const Vector& x) -> Matrix {
     const Vector free = x + alpha * drift.value(x);
     Graph graph = model.graph;
     const NodeId at = graph.table(vector_tensor(free));

@@ -15,10 +15,10 @@ struct Field {
   double resolution = 4e-15;
 };
 
-/// These two keep a reference to `drift`. The second is (project(x + alpha F(x)) - x) / alpha, or
-/// F itself if the model has no projection.
+/// Keeps a reference to `drift`.
 Field drift_field(MeanDrift& drift);
-Field projected_field(MeanDrift& drift, double alpha);
+/// (project(x + alpha F(x)) - x) / alpha, or F itself if the model has no projection.
+Field projected_field(Field drift, const Model& model, double alpha);
 
 /// The model's projection of x, or x.
 Vector project(const Model& model, const Vector& x);

@@ -90,7 +90,7 @@ std::optional<GibbsLaw> GibbsLaw::stationary(const LimitDrift& drift, const Matr
   };
   const Vector probed = potential(sphere_points(n, 16, 0));
   if (probed.maxCoeff() - probed.minCoeff() < 1e-9 * probed.mean()) {
-    law.set_elliptical(identity(n) * std::pow(probed.mean(), -1 / law.degree_));
+    law.set_spherical(std::pow(probed.mean(), -1 / law.degree_));
     return law;
   }
   // A second round, over directions stretched to the first one's spread, tames a long thin law.
@@ -111,13 +111,13 @@ double GibbsLaw::radial_moment(int power) const {
   return std::exp(std::lgamma((n + power) / degree_) - std::lgamma(n / degree_));
 }
 
-void GibbsLaw::set_elliptical(Matrix factor) {
+void GibbsLaw::set_spherical(double radius) {
   const auto n = double(size());
   mean_ = Vector::Zero(size());
-  covariance_ = radial_moment(2) / n * factor * factor.transpose();
+  covariance_ = radial_moment(2) / n * radius * radius * identity(size());
   kurtosis_ =
       Vector::Constant(size(), 3 * n / (n + 2) * radial_moment(4) / std::pow(radial_moment(2), 2));
-  factor_ = std::move(factor);
+  factor_ = radius * identity(size());
 }
 
 void GibbsLaw::set_surface(const Matrix& directions, const Vector& potential) {
@@ -139,6 +139,13 @@ void GibbsLaw::set_surface(const Matrix& directions, const Vector& potential) {
                                      weights_.head(half) / weights_.head(half).sum();
     error_ = 3 * (from_half / raw(2) - 1).abs().maxCoeff();
   }
+}
+
+std::vector<LimitDensity> GibbsLaw::marginals() const {
+  const bool spherical = factor_ && !is_gaussian();
+  std::vector<LimitDensity> all;
+  for (Index i = 0; i < size(); ++i) all.push_back(spherical && i > 0 ? all.front() : marginal(i));
+  return all;
 }
 
 LimitDensity GibbsLaw::marginal(Index i) const {

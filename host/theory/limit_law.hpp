@@ -26,8 +26,8 @@ class GibbsLaw {
   const Matrix& covariance() const { return covariance_; }
   const Vector& kurtosis() const { return kurtosis_; }
 
-  /// Of the i-th of its coordinates, which must have some variance.
-  LimitDensity marginal(Index i) const;
+  /// Every coordinate must have some variance.
+  std::vector<LimitDensity> marginals() const;
   /// Evenly spread draws, a row each.
   Matrix sample(Index count, std::uint64_t seed) const;
 
@@ -37,8 +37,9 @@ class GibbsLaw {
 
   Index size() const { return std::ssize(coordinates_); }
   double radial_moment(int power) const;
-  void set_elliptical(Matrix factor);
+  void set_spherical(double radius);
   void set_surface(const Matrix& directions, const Vector& potential);
+  LimitDensity marginal(Index i) const;
   LimitDensity two_sided_marginal(Vector y, double left, double right) const;
   LimitDensity mixture_marginal(Vector y, const Vector& scales, const Vector& weights) const;
 

@@ -27,10 +27,10 @@ bool secants_match(MeanDrift& drift, const Vector& root, const Matrix& jacobian)
   });
 }
 
-Matrix central_differences(MeanDrift& drift, const Vector& root) {
+Matrix central_differences(MeanDrift& drift, const Vector& root, double span) {
   Matrix jacobian(root.size(), root.size());
   for (Index k = 0; k < root.size(); ++k) {
-    const Vector step = 1e-9 * (1 + std::abs(root[k])) * Vector::Unit(root.size(), k);
+    const Vector step = span * (1 + std::abs(root[k])) * Vector::Unit(root.size(), k);
     const Vector below = root - step, above = root + step;
     jacobian.col(k) = drift.precise_change(below, above) / (above[k] - below[k]);
   }
@@ -98,7 +98,9 @@ Vector weakest_direction(const LimitDrift& limit) {
   constexpr int kIterations = 30;
   Vector y = generic_direction(limit.block().size(), 1);
   for (int iteration = 0; iteration < kIterations; ++iteration) {
-    const Vector next = -solve(limit.jacobian(y), y).normalized();
+    const Matrix jacobian = limit.jacobian(y);
+    const Vector next =
+        solve(1e-10 * jacobian.norm() * identity(y.size()) - jacobian, y).normalized();
     if (!next.allFinite() || limit(next).norm() > 0.999 * limit(y).norm()) break;
     y = next;
   }
@@ -134,6 +136,10 @@ std::variant<LimitBlock, std::string> measure_block(MeanDrift& drift, const Vect
   const Vector direction = generic_direction(block.size());
   const auto ahead = order_along(drift, root, block, direction, data_size);
   const auto behind = order_along(drift, root, block, -direction, data_size);
+  if ((ahead && ahead->order < 1e-3) || (behind && behind->order < 1e-3)) {
+    return "the drift jumps at the root, so Condition 3.1 fails: X - root is of order alpha, and "
+           "its law depends on that of the noise";
+  }
   if (!ahead || !behind) {
     return "the drift follows no power law at the root (it may be flat there, with a continuum of "
            "roots), so no scaling alpha^p can be found";
@@ -144,13 +150,17 @@ std::variant<LimitBlock, std::string> measure_block(MeanDrift& drift, const Vect
         "the other, so no one scaling fits",
         ahead->order, behind->order);
   }
-  if (ahead->order < 1e-3) {
-    return "the drift jumps at the root, so Condition 3.1 fails: X - root is of order alpha, and "
-           "its law depends on that of the noise";
-  }
+
   block.order = ahead->order;
   block.radius = std::max(ahead->radius, behind->radius);
-  if (auto fault = fault_of(LimitDrift(drift, root, block))) return *fault;
+  const LimitDrift limit(drift, root, block);
+  if (auto fault = fault_of(limit)) return *fault;
+  // At a finite radius, the next term and an error in the root both pass for a slight asymmetry.
+  const double asymmetry = (limit(direction) + limit(-direction)).norm() / limit(direction).norm();
+  if (block.size() == 1 && asymmetry < std::clamp(10 * block.radius, 1e-6, 1e-2)) {
+    block.odd = true;
+    block.root_error = asymmetry * block.radius / block.order;
+  }
   return block;
 }
 
@@ -162,10 +172,13 @@ std::vector<LimitBlock> join_by_noise(const std::vector<LimitBlock>& blocks, con
   };
   std::vector<LimitBlock> joined;
   for (const std::vector<Index>& part : connected_parts(std::ssize(blocks), share_noise)) {
-    LimitBlock& whole = joined.emplace_back(LimitBlock{{}, blocks[part[0]].order});
+    LimitBlock& whole =
+        joined.emplace_back(LimitBlock{.order = blocks[part[0]].order, .odd = true});
     for (const Index i : part) {
       std::ranges::copy(blocks[i].coordinates, std::back_inserter(whole.coordinates));
       whole.radius = std::max(whole.radius, blocks[i].radius);
+      whole.odd = whole.odd && blocks[i].odd;
+      whole.root_error = std::max(whole.root_error, blocks[i].root_error);
     }
   }
   return joined;
@@ -180,10 +193,14 @@ Linearisation linearise(MeanDrift& drift, MeanDrift& rough, const Vector& root) 
   const bool on_kink = drift.switching_share(root, step) > (integrand.switches.moving ? 0.02 : 0);
   Matrix jacobian = drift.jacobian(root);
   const bool differenced = on_kink || !jacobian.allFinite();
-  if (differenced) jacobian = central_differences(drift, root);
+  if (differenced) jacobian = central_differences(drift, root, 1e-9);
   bool regular = is_invertible(jacobian);
-  const bool staircase = integrand.switches.moving_jump && drift.rule().split_points == 0;
-  if (regular && !integrand.affine && (differenced || !staircase)) {
+  if (regular && differenced) {
+    // The differences of a power law, or of a jump, change with their span.
+    regular = solve(jacobian, central_differences(drift, root, 1e-7)).isIdentity(1e-3);
+  }
+
+  if (regular && !integrand.affine && (differenced || !drift.is_staircase())) {
     const bool rough_agrees =
         !differenced && drift.rule().size() > 4 * rough.rule().size() &&
         secants_match(rough, root, rough.jacobian(root)) &&
@@ -209,10 +226,13 @@ std::variant<std::vector<LimitBlock>, std::string> find_limit_blocks(MeanDrift& 
 }
 
 Vector LimitDrift::operator()(const Vector& y) const {
-  const Vector x = displaced(root_, block_, block_.radius * y);
+  const Vector to = displaced(root_, block_, block_.radius * y);
+  const Vector from = block_.odd ? displaced(root_, block_, -block_.radius * y) : root_;
+  const double sides = block_.odd ? 2 : 1;
   // Far from zero the step taken is not quite the one asked for.
-  const double radius = (x - root_).stableNorm() / y.norm();
-  return drift_->precise_change(root_, x)(block_.coordinates) / std::pow(radius, block_.order);
+  const double radius = (to - from).stableNorm() / (sides * y.norm());
+  return drift_->precise_change(from, to)(block_.coordinates) /
+         (sides * std::pow(radius, block_.order));
 }
 
 Matrix LimitDrift::jacobian(const Vector& y) const {

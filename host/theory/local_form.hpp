@@ -29,6 +29,9 @@ struct LimitBlock {
   double order = 1;
   /// Where F~ is read off the drift.
   double radius = 0;
+  /// Whether F~(-y) is taken to be -F~(y), and the shift of the root that would make it so.
+  bool odd = false;
+  double root_error = 0;
 
   /// The p of Condition 3.1 of Chen, Mou and Maguluri.
   double exponent() const { return 1 / (order + 1); }

@@ -7,8 +7,14 @@ namespace gpu_sweep::theory {
 MeanDrift::MeanDrift(const Integrand& integrand, DataRule rule)
     : integrand_(&integrand),
       rule_(std::move(rule)),
+      few_(rule_),
       values_(integrand, {integrand.weighted}, rule_.size()),
-      slopes_(integrand, {integrand.slope}, rule_.size()) {}
+      slopes_(integrand, {integrand.slope}, rule_.size()) {
+  constexpr Index kFewPoints = 256;
+  if (!integrand.switches.moving || rule_.split_points != 0) return;
+  few_.cells = rule_.cells.thinned(kFewPoints);
+  few_.nodes_per_cell = std::max<Index>(1, kFewPoints / few_.cells.size());
+}
 
 Vector MeanDrift::value(const Vector& x) {
   Vector mean = Vector::Zero(x.size());
@@ -75,12 +81,12 @@ Vector MeanDrift::curvature(const Vector& x, const Matrix& covariance) {
   return terms.rowwise().sum();
 }
 
-double MeanDrift::switching_share(const Vector& x, const Vector& step) {
+double MeanDrift::switching_share(const DataRule& rule, const Vector& x, const Vector& step) const {
   if (!integrand_->switches.in_iterate) return 0;
   const NodeId signature = integrand_->switches.signature.value();
-  Pass pass(*integrand_, {signature, integrand_->weight}, rule_.size());
+  Pass pass(*integrand_, {signature, integrand_->weight}, rule.size());
   double share = 0;
-  pass.over_points(rule_, x, [&](const Block& block) {
+  pass.over_points(rule, x, [&](const Block& block) {
     const auto signature_at = [&](const Vector& at) -> Eigen::ArrayXd {
       pass.set(integrand_->model.x, at);
       return pass.read(signature);
@@ -100,11 +106,11 @@ std::optional<double> MeanDrift::difference_step(const Vector& x, const Vector& 
   // Bisect, on a log scale, for the distance over which that share of the data switch.
   const double unit = (1 + x.norm()) / direction.norm();
   double low = 1e-12 * unit, high = 1e4 * unit;
-  const double most = switching_share(x, high * direction);
+  const double most = switching_share(few_, x, high * direction);
   if (most == 0) return std::nullopt;
   while (high > 1.5 * low) {
     const double middle = std::sqrt(low * high);
-    (switching_share(x, middle * direction) < kShare * most ? low : high) = middle;
+    (switching_share(few_, x, middle * direction) < kShare * most ? low : high) = middle;
   }
   return rule_.difference_span * high;
 }

@@ -22,6 +22,16 @@ class Observable {
 
   double at_root() const { return at(node_, root_.transpose())(0); }
 
+  /// The power of the distance from the root that it grows as.
+  double growth() const {
+    const auto size_at = [&](double distance) {
+      const Vector direction = distance * generic_direction(root_.size());
+      return 1 + at(node_, Vector::LinSpaced(2, -1, 1) * direction.transpose()).cwiseAbs().sum();
+    };
+    const double farther = size_at(1e20);
+    return std::isinf(farther) ? farther : std::log10(farther / size_at(1e10)) / 10;
+  }
+
   bool is_smooth() {
     const std::optional<NodeId> signature = find_switches(graph_, node_).signature;
     if (!signature) return true;
@@ -56,7 +66,7 @@ class Observable {
   /// not cancel.
   void add_scaling_limit(ObservablePrediction& prediction,
                          const std::vector<GibbsLaw>& laws) const {
-    constexpr Index kPoints = 1 << 15, kFewPoints = 64;
+    constexpr Index kPoints = 1 << 14, kFewPoints = 64;
     const Eigen::ArrayXd exponents = to_vector(theory_->scaling_exponent.value().data);
     const double least = exponents.minCoeff(), centre = at_root();
     const auto changes = [&](const Matrix& points, double radius) -> Eigen::ArrayXd {
@@ -101,13 +111,17 @@ class Observable {
 };
 
 ObservablePrediction predict_observable(const Model& model, NodeId node, const Theory& theory,
-                                        const std::vector<GibbsLaw>& laws) {
+                                        const std::vector<GibbsLaw>& laws, double tail_index) {
   if ((model.graph[node].varies & varies::kStepsize) != 0) return {.reason = "it depends on alpha"};
   Observable observable(model, node, theory);
   if (!std::isfinite(observable.at_root())) return {.reason = "it is not finite at the root"};
   ObservablePrediction prediction{.at_root = observable.at_root()};
   if (laws.empty()) {
     prediction.reason = "the limit law is unknown";
+    return prediction;
+  }
+  if (std::isfinite(tail_index) && observable.growth() > tail_index - 0.01) {
+    prediction.reason = "under noise with such heavy tails its mean is infinite";
     return prediction;
   }
   if (theory.limit_law == LimitLaw::gaussian && observable.is_smooth()) {
@@ -125,10 +139,11 @@ ObservablePrediction predict_observable(const Model& model, NodeId node, const T
 
 std::map<std::string, ObservablePrediction> predict_observables(const Model& model,
                                                                 const Theory& theory,
-                                                                const std::vector<GibbsLaw>& laws) {
+                                                                const std::vector<GibbsLaw>& laws,
+                                                                double tail_index) {
   std::map<std::string, ObservablePrediction> predictions;
   for (const auto& [name, node] : model.observables) {
-    predictions[name] = predict_observable(model, node, theory, laws);
+    predictions[name] = predict_observable(model, node, theory, laws, tail_index);
   }
   return predictions;
 }

@@ -10,9 +10,10 @@
 namespace gpu_sweep::theory {
 
 /// The leading term of each observable's stationary mean. `theory` must have a root; `laws` make
-/// up the limit law, and are none if it is unknown.
+/// up the limit law, and are none if it is unknown. Moments of X from `tail_index` on are infinite.
 std::map<std::string, ObservablePrediction> predict_observables(const Model& model,
                                                                 const Theory& theory,
-                                                                const std::vector<GibbsLaw>& laws);
+                                                                const std::vector<GibbsLaw>& laws,
+                                                                double tail_index);
 
 }  // namespace gpu_sweep::theory

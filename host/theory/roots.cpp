@@ -43,8 +43,8 @@ class RootSearch {
       : drift_(&drift),
         integrand_(&drift.integrand()),
         model_(&integrand_->model),
-        fine_(projected_field(drift, kProjectedStep)),
-        rough_(projected_field(rough, kProjectedStep)),
+        fine_(projected_field(drift_field(drift), *model_, kProjectedStep)),
+        rough_(projected_field(drift_field(rough), *model_, kProjectedStep)),
         guess_(project(*model_, to_vector(model_->root_guess))),
         work_(double(rough.rule().size()) * std::pow(double(integrand_->dim), 2)) {}
 
@@ -103,8 +103,8 @@ class RootSearch {
     return std::nullopt;
   }
 
-  static std::array<Vector, 2> nudges(const Vector& root) {
-    Vector nudge = 1e-2 * (1 + 1e-2 * root.norm()) * generic_direction(root.size());
+  static std::array<Vector, 2> nudges(const Vector& root, std::uint64_t seed) {
+    Vector nudge = 1e-2 * (1 + 1e-2 * root.norm()) * generic_direction(root.size(), seed);
     nudge *= nudge[0] > 0 ? 1 : -1;
     return {root + nudge, root - nudge};
   }
@@ -115,7 +115,7 @@ class RootSearch {
       const Spectrum spectrum(jacobian);
       if (spectrum.is_hurwitz() || spectrum.is_repelling()) return spectrum.is_hurwitz();
     }
-    return std::ranges::all_of(nudges(root), [&](const Vector& seed) {
+    return std::ranges::all_of(nudges(root, 101), [&](const Vector& seed) {
       const std::optional<Vector> end = follow_flow(rough_, seed, {.known = {root}});
       return end && same_root(*end, root);
     });
@@ -125,7 +125,7 @@ class RootSearch {
   Vector lead_on(const Vector& unstable) {
     std::vector<Vector> tries;
     for (const auto& start : model_->starts) tries.push_back(to_vector(start));
-    for (const Vector& seed : nudges(unstable)) tries.push_back(seed);
+    for (const Vector& seed : nudges(unstable, 0)) tries.push_back(seed);
     std::optional<Vector> neutral;
     for (const Vector& seed : tries) {
       const std::optional<Vector> root = polish(follow_flow(rough_, seed, {.patience = 100}));
@@ -172,6 +172,9 @@ class RootSearch {
     for (const Vector& seed : seeds(used)) {
       const std::optional<Vector> end = follow_flow(rough_, seed, search);
       if (!end || is_among(search.known, *end)) continue;
+      // A staircase on few points has roots all around the true one.
+      if (drift_->is_staircase() && (*end - search.known[0]).norm() < 0.25 * (1 + used.norm()))
+        continue;
       search.known.push_back(*end);
       const std::optional<Vector> root = polish(end);
       if (!root || is_among(found, *root) || !attracts(*root) || !is_apart(*root, used)) continue;

@@ -41,13 +41,27 @@ DataRule resolving(DataRule rule, const Integrand& integrand, int wanted) {
   return rule;
 }
 
+/// Gives a Gaussian sample exactly the mean and covariance of its law, which takes out the part of
+/// the error that a quadratic would have.
+void match_two_moments(Matrix& nodes) {
+  nodes.rowwise() -= Vector(nodes.colwise().mean()).transpose();
+  const SymmetricEigen second = symmetric_eigen(nodes.transpose() * nodes / double(nodes.rows()));
+  nodes *= congruence(second.vectors, second.values.cwiseSqrt().cwiseInverse().asDiagonal());
+}
+
 DataRule sobol_rule(const Integrand& integrand, const Cells& cells, Index points,
                     std::uint64_t seed) {
   if (integrand.draws.empty()) return {cells, {}};
   const Index per_cell = floor_power_of_two(points / cells.size());
   const Index stored = floor_power_of_two(
       std::min({points, kPointsAcrossJumps, kMostStoredDraws / std::ssize(integrand.draws)}));
-  return {cells, sobol_cubature(integrand.laws(), stored, seed), per_cell};
+  Cubature cubature = sobol_cubature(integrand.laws(), stored, seed);
+  const Index draws = std::ssize(integrand.draws);
+  if (count_draws(integrand, Law::gaussian) == draws && !integrand.switches.in_draws &&
+      stored > 4 * draws) {
+    match_two_moments(cubature.nodes);
+  }
+  return {cells, std::move(cubature), per_cell};
 }
 
 std::optional<RuleChoice> choose_exact(const Integrand& integrand, const Cells& cells) {
@@ -128,7 +142,7 @@ RuleChoice choose_sampled(const Integrand& integrand, const Cells& cells) {
     choice.checks.push_back(quadrature(cells.is_complete() ? cells : Cells(integrand, seed),
                                        points / kReplicates, seed, 2 * degree / 3));
   }
-  choice.error_factor = 3 / std::sqrt(integrand.draws.empty() ? 2 : double(kReplicates));
+  choice.error_factor = 2 / std::sqrt(integrand.draws.empty() ? 2 : double(kReplicates));
   choice.method =
       fmt::format("randomised quasi-Monte Carlo on {} points", choice.best.products.size());
   return choice;

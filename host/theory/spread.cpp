@@ -5,22 +5,19 @@
 namespace gpu_sweep::theory {
 namespace {
 
-/// The field's change over a step or, mirrored, over its opposite: whichever restores less.
-Vector weaker_secant(const Field& field, const Vector& root, const Vector& centre,
-                     const Vector& step) {
-  const Vector ahead = field.value(root + step) - centre,
-               behind = centre - field.value(root - step);
+/// The field a step from the root or, mirrored, the opposite step: whichever restores less.
+Vector weaker_secant(const Field& field, const Vector& root, const Vector& step) {
+  const Vector ahead = field.value(root + step), behind = -field.value(root - step);
   return ahead.dot(step) > behind.dot(step) || !behind.allFinite() ? ahead : behind;
 }
 
 /// Balances pull and noise along one direction, taking the nearest distance at which they meet.
-Matrix isotropic_start(const Field& field, const Vector& root, const Vector& centre,
-                       double variance, double alpha) {
+Matrix isotropic_start(const Field& field, const Vector& root, double variance, double alpha) {
   const Vector direction = generic_direction(root.size());
   double distance = alpha * std::sqrt(variance);
   for (int doubling = 0; doubling < 60; ++doubling, distance *= 2) {
     const Vector step = distance * direction;
-    if (-2 * weaker_secant(field, root, centre, step).dot(step) >= alpha * variance) break;
+    if (-2 * weaker_secant(field, root, step).dot(step) >= alpha * variance) break;
   }
   return distance * distance / 2 * identity(root.size());
 }
@@ -31,13 +28,13 @@ std::optional<Spread> secant_spread(const Field& field, const Vector& root, cons
                                     double alpha, const std::optional<Matrix>& linear) {
   constexpr int kMostIterations = 60;
   constexpr double kDamping = 0.25, kCloseEnough = 0.5, kSettled = 0.15;
-  const Vector centre = field.value(root);
+
   const double variance = noise.instant.trace() / double(root.size());
   if (!(variance > 0)) return std::nullopt;
   // Every direction gets a little noise, so that every secant has a length.
   const Matrix forcing = noise.long_run() + 1e-8 * variance * identity(root.size());
   const Matrix one_step = alpha * alpha * noise.instant / 2;
-  Matrix covariance = linear ? *linear : isotropic_start(field, root, centre, variance, alpha);
+  Matrix covariance = linear ? *linear : isotropic_start(field, root, variance, alpha);
   for (int iteration = 0; iteration < kMostIterations; ++iteration) {
     const SymmetricEigen axes = symmetric_eigen(covariance);
     const Vector lengths = axes.values.cwiseMax(1e-12 * axes.values.maxCoeff()).cwiseSqrt();
@@ -45,7 +42,7 @@ std::optional<Spread> secant_spread(const Field& field, const Vector& root, cons
     const Matrix whitening = lengths.cwiseInverse().asDiagonal() * axes.vectors.transpose();
     Matrix secants(root.size(), root.size());
     for (Index k = 0; k < root.size(); ++k) {
-      secants.col(k) = weaker_secant(field, root, centre, steps.col(k));
+      secants.col(k) = weaker_secant(field, root, steps.col(k));
     }
     if (!secants.allFinite()) return std::nullopt;
     const Spectrum spectrum(secants * whitening);

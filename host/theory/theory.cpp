@@ -33,8 +33,12 @@ void append_step(Prediction& prediction, Analysis::Step step) {
   if (step.covariance) guide.covariance = matrix_tensor(*step.covariance);
 }
 
-void add_observables(Theory& theory, const Model& model, const std::vector<GibbsLaw>& laws) {
-  if (theory.root) theory.observed = predict_observables(model, theory, laws);
+void add_observables(Theory& theory, const Model& model, const Analysis& analysis) {
+  if (theory.root) {
+    const bool known = theory.limit_law != LimitLaw::unknown;
+    theory.observed = predict_observables(
+        model, theory, known ? analysis.laws() : std::vector<GibbsLaw>{}, analysis.tail_index());
+  }
   for (const auto& entry : model.observables) {
     theory.observed.try_emplace(entry.first, ObservablePrediction{.reason = "no root was found"});
   }
@@ -45,7 +49,7 @@ Prediction predict_fixed(const Model& model, const std::vector<double>& stepsize
   Analysis analysis(model);
   Prediction prediction = analysis.limit();
   for (const double alpha : stepsizes) append_step(prediction, analysis.at(alpha));
-  add_observables(prediction.theory, model, analysis.laws());
+  add_observables(prediction.theory, model, analysis);
   if (target_error) prediction.theory.advice = advise(analysis, *target_error);
   return prediction;
 }
@@ -112,7 +116,7 @@ Prediction predict_varying(const Model& model, const std::vector<double>& stepsi
     }
     append_step(prediction, std::move(steps[i]));
   }
-  add_observables(theory, model, sound ? limit.laws() : std::vector<GibbsLaw>{});
+  add_observables(theory, model, limit);
   if (target_error)
     theory.advice = {.target_error = *target_error, .reason = "the recursion depends on alpha"};
   return prediction;

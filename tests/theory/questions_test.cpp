@@ -1,0 +1,90 @@
+#include <functional>
+#include <random>
+
+#include "theory/support.hpp"
+
+namespace gpu_sweep::theory_test {
+namespace {
+
+ObservablePrediction observed(const std::string& model, const std::string& expression) {
+  return theory_of(model + "; [observe]; f = '" + expression + "'").observed.at("f");
+}
+
+void expect_term(const ObservablePrediction& found, double coefficient, double order,
+                 double tolerance) {
+  EXPECT_NEAR(found.coefficient.value(), coefficient, tolerance);
+  EXPECT_NEAR(found.order.value(), order, 1e-12);
+}
+
+TEST(Observables, SmoothOnesFollowTheBiasAndTheCovariance) {
+  const std::string model = "drift = '1 - exp(x)'";
+  expect_term(observed(model, "x + 3*x^2"), -0.25 + 1.5, 1, 1e-12);
+  // The mean of the drift is zero at every stepsize.
+  EXPECT_EQ(observed(model, "exp(x)").at_root, 1);
+  expect_term(observed(model, "exp(x)"), 0, 1, 1e-12);
+}
+
+TEST(Observables, OthersScaleWithTheLimitLaw) {
+  expect_term(observed("drift = '-x'", "abs(x)"), 1 / std::sqrt(pi), 0.5, 1e-3);
+  expect_term(observed("drift = '-x'", "x^4"), 0.75, 2, 3e-3);
+  expect_term(observed("drift = '-x'", "x > 0"), 0.5, 0, 1e-3);
+  expect_term(observed("drift = ['-x[0]', '-x[1]^3']", "x[0]^2/2 + x[1]^4/4"), 0.375, 1, 1e-3);
+}
+
+TEST(Observables, AreWithheldWithAReason) {
+  EXPECT_THAT(observed("drift = '-x^3 + x^4'", "x").reason, HasSubstr("averages to zero"));
+  EXPECT_THAT(observed("objective = 'abs(x)'", "x^2").reason, HasSubstr("unknown"));
+  EXPECT_THAT(observed("drift = '-x'; [noise]; law = 'student-t'; df = 3", "x^4").reason,
+              HasSubstr("infinite"));
+}
+
+/// Simulates x += alpha (drift(x) + w) from a start, for a root at zero.
+double simulated_error(const std::function<double(double)>& drift, double start,
+                       const Advice::Choice& choice, bool averaged) {
+  constexpr int kChains = 2000;
+  std::mt19937_64 bits(kChains);
+  std::normal_distribution<double> noise;
+  const auto steps = int(choice.steps);
+  double squares = 0;
+  for (int chain = 0; chain < kChains; ++chain) {
+    double x = start, sum = 0;
+    for (int step = 0; step < steps; ++step) {
+      if (2 * step >= steps) sum += x;
+      x += choice.alpha * (drift(x) + noise(bits));
+    }
+    squares += std::pow(averaged ? 2 * sum / steps : x, 2);
+  }
+  return std::sqrt(squares / kChains);
+}
+
+// 2,000 chains give the error to 1.6%, and the advice should neither miss nor waste much.
+void expect_meets(double error, double target) {
+  EXPECT_LT(error, target * (1 + 3 * 0.016));
+  EXPECT_GT(error, 0.8 * target);
+}
+
+TEST(Advice, MeetsTheTargetInSimulation) {
+  const auto drift = [](double x) { return 1 - std::exp(x); };
+  const Advice advice =
+      theory_of("drift = '1 - exp(x)'; [sweep]; initial = -6", {}, 0.1).advice.value();
+  expect_meets(simulated_error(drift, -6, advice.last.value(), false), 0.1);
+  expect_meets(simulated_error(drift, -6, advice.averaged.value(), true), 0.1);
+  EXPECT_LT(advice.averaged->steps, advice.last->steps);
+}
+
+TEST(Advice, AtADegenerateRootCoversTheLastIterate) {
+  const Advice advice = theory_of("drift = '-x^3'; [sweep]; initial = 2", {}, 0.3).advice.value();
+  expect_meets(simulated_error([](double x) { return -x * x * x; }, 2, advice.last.value(), false),
+               0.3);
+  EXPECT_FALSE(advice.averaged);
+  EXPECT_THAT(advice.reason, HasSubstr("degenerate"));
+}
+
+TEST(Advice, IsWithheldWithoutALimitLaw) {
+  const Advice advice = theory_of("drift = 'x'", {}, 0.1).advice.value();
+  EXPECT_FALSE(advice.last || advice.averaged);
+  EXPECT_THAT(advice.reason, HasSubstr("unstable"));
+}
+
+}  // namespace
+}  // namespace gpu_sweep::theory_test
