@@ -19,6 +19,7 @@ find_package(Boost REQUIRED CONFIG)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+include(cmake/Cuda.cmake)
 include(cmake/Stages.cmake)
 foreach(stage spec model theory plan engine analysis report api cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/host/${stage}/CMakeLists.txt)

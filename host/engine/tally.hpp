@@ -18,6 +18,7 @@ struct Tally {
 
   Tally& operator+=(const Tally& other);
   bool operator==(const Tally&) const = default;
+  static void fields(auto& self, auto& visit) { visit(self.sums, self.counts); }
 };
 
 /// Where each number of a stationary run stands in a Tally. All are in the plan's U, and cover the
@@ -29,6 +30,10 @@ class TallyLayout {
   TallyLayout(std::size_t dim, std::size_t observables, std::size_t probes);
 
   std::size_t dim() const { return dim_; }
+  /// Up to this order, products of different coordinates are tallied.
+  std::size_t highest_mixed_order() const;
+  /// The numbers in a chain's summary, whose sums start at survivors().
+  std::size_t summary_channels() const;
   std::size_t sum_count() const;
   std::size_t count_count() const;
 
@@ -43,6 +48,8 @@ class TallyLayout {
 
   /// The number of chains.
   std::size_t survivors() const;
+  /// The number lost after they had been in a snapshot. The engine replays these away.
+  std::size_t tainted() const;
   /// The number that ended nearer to another root than to the plan's.
   std::size_t left_basin() const;
   std::size_t average(std::size_t i) const;
@@ -69,6 +76,8 @@ class TallyLayout {
 
  private:
   std::size_t dim_, observables_, probes_;
+  /// Within a half, where the products of each order end.
+  std::array<std::size_t, 5> order_ends_{};
   std::vector<std::pair<std::size_t, std::size_t>> pairs_;
 };
 
@@ -85,10 +94,10 @@ class CurveLayout {
     return (record * kSeriesCount + series) * (1 + 2 * dim_);
   }
   std::size_t sum(std::size_t record, Series series, std::size_t i) const {
-    return survivors(record, series) + 1 + i;
+    return survivors(record, series) + 1 + 2 * i;
   }
   std::size_t square(std::size_t record, Series series, std::size_t i) const {
-    return sum(record, series, i) + dim_;
+    return sum(record, series, i) + 1;
   }
 
  private:

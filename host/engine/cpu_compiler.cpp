@@ -1,0 +1,174 @@
+#include "engine/cpu_compiler.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+
+#include "engine/atomic_file.hpp"
+#include "engine/kernel_headers.hpp"
+#include "engine/process.hpp"
+#include "gpu_sweep/errors.hpp"
+
+namespace gpu_sweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<fs::path> find_program(const std::string& name) {
+  std::istringstream folders(name.find('/') == std::string::npos
+                                 ? environment_variable("PATH").value_or("/usr/bin")
+                                 : ".");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const fs::path path = fs::absolute(fs::path(folder) / name);
+    if (access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path)) return path;
+  }
+  return std::nullopt;
+}
+
+fs::path find_compiler() {
+  if (const auto chosen = environment_variable("GPU_SWEEP_CXX")) {
+    if (const auto path = find_program(*chosen)) return *path;
+    throw RunError(
+        fmt::format("GPU_SWEEP_CXX is '{}', which is not a program; install g++, or set "
+                    "it to a C++ compiler",
+                    *chosen));
+  }
+  for (const std::string& name : {environment_variable("CXX").value_or("g++"), std::string("g++"),
+                                  std::string("clang++"), std::string("c++")}) {
+    if (const auto path = find_program(name)) return *path;
+  }
+  throw RunError(
+      "the CPU back end compiles each model, and found no C++ compiler; install g++ "
+      "(apt install g++, or conda install cxx-compiler), or set GPU_SWEEP_CXX");
+}
+
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    std::string pattern =
+        fs::path(environment_variable("TMPDIR").value_or("/tmp")) / "gpu-sweep-XXXXXX";
+    if (mkdtemp(pattern.data()) == nullptr) {
+      throw RunError(
+          fmt::format("cannot make {} to compile in; set TMPDIR to a writable folder", pattern));
+    }
+    path_ = pattern;
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  const fs::path& path() const { return path_; }
+
+  void add(const fs::path& name, std::string_view text) const {
+    fs::create_directories((path_ / name).parent_path());
+    if (!(std::ofstream(path_ / name) << text << std::flush)) {
+      throw RunError(
+          fmt::format("cannot write to {}; free some space, or set TMPDIR", path_.string()));
+    }
+  }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace
+
+// The descriptor stays open while the object is loaded, since its number is the object's name.
+SharedObject::SharedObject(const std::string& code) : file_(memfd_create("kernel", MFD_CLOEXEC)) {
+  if (write(file_, code.data(), code.size()) == static_cast<ssize_t>(code.size())) {
+    handle_ = dlopen(fmt::format("/proc/self/fd/{}", file_).c_str(), RTLD_NOW | RTLD_LOCAL);
+  }
+  if (handle_ != nullptr) return;
+  close(file_);
+  const char* cause = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps it by thread.
+  throw RunError(
+      fmt::format("cannot load a compiled kernel: {}", cause != nullptr ? cause : "no memory"));
+}
+
+SharedObject::~SharedObject() {
+  dlclose(handle_);
+  close(file_);
+}
+
+void* SharedObject::symbol(const char* name) const {
+  void* address = dlsym(handle_, name);
+  if (address == nullptr) throw RunError(fmt::format("a compiled kernel lacks {}", name));
+  return address;
+}
+
+CpuCompiler::CpuCompiler()
+    : command_{find_compiler(),
+               "-std=c++17",
+               "-O2",
+               "-ffp-contract=fast",
+               "-fno-math-errno",
+               "-fno-trapping-math",
+               "-fno-tree-vectorize",
+               "-fno-stack-protector",
+               "-fvisibility=hidden",
+               "-fPIC",
+               "-shared",
+               "-pipe",
+               "-w",
+               "-DNDEBUG",
+               "-I.",
+               "kernel.cpp",
+               "-o",
+               "kernel.so"} {
+  std::istringstream target(environment_variable("GPU_SWEEP_CPU_FLAGS").value_or("-march=native"));
+  for (std::string flag; target >> flag;) command_.push_back(flag);
+  identity_ = fmt::format(
+      "{}\n{} {}\n{}\n{}{}\n", fmt::join(command_, " "), fs::file_size(command_[0]),
+      fs::last_write_time(command_[0]).time_since_epoch().count(), cpu_information("model name"),
+      cpu_information("flags"), cpu_information("Features"));
+}
+
+std::shared_ptr<const SharedObject> CpuCompiler::load(const std::string& source) const {
+  return std::make_shared<const SharedObject>(
+      cache_.find_or_compile(identity_ + source, [&] { return compile(source); }));
+}
+
+std::string CpuCompiler::compile(const std::string& source) const {
+  const ScratchFolder folder;
+  for (const EmbeddedHeader& header : embedded_headers()) folder.add(header.name, header.text);
+  folder.add("kernel.cpp", source);
+  const ProcessResult result =
+      run_process(command_, folder.path()).value_or(ProcessResult{1, "it could not be started"});
+  if (result.status == 128 + SIGINT || result.status == 128 + SIGTERM) {
+    throw Interrupted("interrupted");
+  }
+  if (result.status != 0) {
+    constexpr std::size_t kShown = 3000;
+    throw RunError(
+        fmt::format("{} could not compile the kernel; it must be g++ 11, clang++ 14 or "
+                    "later (set GPU_SWEEP_CXX to choose):\n{}",
+                    command_[0], result.output.substr(0, kShown)));
+  }
+  return read_file(folder.path() / "kernel.so");
+}
+
+std::string CpuCompiler::version() const {
+  const std::string output =
+      run_process({command_[0], "--version"}).value_or(ProcessResult{}).output;
+  return output.substr(0, output.find('\n'));
+}
+
+std::string cpu_information(const std::string& field) {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line) && !line.empty();) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with(field) && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "";
+}
+
+}  // namespace gpu_sweep

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/compile_cache.hpp"
+
+namespace gpu_sweep {
+
+/// A shared object, loaded from memory.
+class SharedObject {
+ public:
+  explicit SharedObject(const std::string& code);
+  SharedObject(const SharedObject&) = delete;
+  SharedObject& operator=(const SharedObject&) = delete;
+  ~SharedObject();
+
+  template <class Function>
+  Function* function(const char* name) const {
+    return reinterpret_cast<Function*>(symbol(name));
+  }
+
+ private:
+  void* symbol(const char* name) const;
+
+  int file_;
+  void* handle_ = nullptr;
+};
+
+/// The system's C++ compiler: $GPU_SWEEP_CXX, else $CXX, g++, clang++ or c++. It targets this CPU,
+/// unless $GPU_SWEEP_CPU_FLAGS replaces -march=native.
+class CpuCompiler {
+ public:
+  /// Throws RunError if there is none.
+  CpuCompiler();
+
+  /// The source may include the embedded headers.
+  std::shared_ptr<const SharedObject> load(const std::string& source) const;
+  /// The first line of its --version.
+  std::string version() const;
+
+ private:
+  std::string compile(const std::string& source) const;
+
+  std::vector<std::string> command_;
+  /// Of the compiler and of the CPU, which may differ between machines that share a home folder.
+  std::string identity_;
+  CompileCache cache_;
+};
+
+/// A field of the first processor in /proc/cpuinfo, or nothing.
+std::string cpu_information(const std::string& field);
+
+}  // namespace gpu_sweep

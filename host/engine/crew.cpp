@@ -1,0 +1,81 @@
+#include "engine/crew.hpp"
+
+#include <future>
+
+namespace gpu_sweep {
+
+Crew::Crew(const Pass& pass, const std::vector<std::unique_ptr<Worker>>& workers, const Team& team,
+           const PassProgress& progress, bool keep_final_states)
+    : pass_(pass),
+      workers_(workers),
+      keep_final_states_(keep_final_states),
+      runners_(std::min<std::uint64_t>(workers.size(), pass.batch_count())),
+      ranks_(team.size()),
+      next_batch_(progress.merged_batches) {
+  const auto is_ours = [&](std::uint64_t batch) {
+    return batch % ranks_ == static_cast<std::uint64_t>(team.rank());
+  };
+  while (!is_ours(next_batch_)) ++next_batch_;
+  for (const auto& finished : progress.finished) already_finished_.insert(finished.first);
+  for (const auto& paused : progress.paused) {
+    if (is_ours(paused.first)) paused_.insert(paused);
+  }
+}
+
+std::optional<std::uint64_t> Crew::claim(std::uint64_t batch_limit) {
+  const std::lock_guard lock(mutex_);
+  while (already_finished_.contains(next_batch_)) next_batch_ += ranks_;
+  if (next_batch_ >= std::min(batch_limit, pass_.batch_count())) return std::nullopt;
+  return std::exchange(next_batch_, next_batch_ + ranks_);
+}
+
+void Crew::work_as(std::size_t worker, Clock::time_point deadline, std::uint64_t batch_limit,
+                   Shift& shift) {
+  std::unique_ptr<BatchRunner>& runner = runners_[worker];
+  do {
+    if (!runner || !runner->batch()) {
+      const auto batch = claim(batch_limit);
+      if (!batch) break;
+      if (!runner)
+        runner = std::make_unique<BatchRunner>(pass_, *workers_[worker], keep_final_states_);
+      std::unique_lock lock(mutex_);
+      const auto paused = paused_.extract(*batch);
+      lock.unlock();
+      if (paused) {
+        runner->resume(*batch, paused.mapped());
+      } else {
+        runner->begin(*batch);
+      }
+    }
+    const std::uint64_t batch = runner->batch().value_or(0);
+    if (auto result = runner->run_leg()) {
+      const std::lock_guard lock(mutex_);
+      shift.finished.emplace(batch, std::move(*result));
+    }
+  } while (Clock::now() < deadline);
+  if (runner) runner->wait();
+}
+
+Crew::Shift Crew::work(Clock::time_point deadline, std::uint64_t batch_limit) {
+  Shift shift;
+  std::vector<std::future<void>> threads;
+  for (std::size_t worker = 1; worker < runners_.size(); ++worker) {
+    threads.push_back(std::async(std::launch::async,
+                                 [&, worker] { work_as(worker, deadline, batch_limit, shift); }));
+  }
+  work_as(0, deadline, batch_limit, shift);
+  for (std::future<void>& thread : threads) thread.get();
+  for (const auto& runner : runners_) shift.steps_taken += runner ? runner->steps_taken() : 0;
+  return shift;
+}
+
+std::map<std::uint64_t, PausedBatch> Crew::pause() const {
+  std::map<std::uint64_t, PausedBatch> paused = paused_;
+  for (const auto& runner : runners_) {
+    if (const auto batch = runner ? runner->batch() : std::nullopt)
+      paused[*batch] = runner->pause();
+  }
+  return paused;
+}
+
+}  // namespace gpu_sweep

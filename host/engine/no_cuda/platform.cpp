@@ -1,0 +1,18 @@
+#include "engine/platform.hpp"
+
+#include "gpu_sweep/errors.hpp"
+
+namespace gpu_sweep {
+namespace {
+
+[[noreturn]] void refuse_without_cuda() {
+  throw RunError(
+      "this build has no CUDA; for a GPU, install CUDA Toolkit 12.8 or later and rebuild");
+}
+
+}  // namespace
+
+int count_gpus() { refuse_without_cuda(); }
+std::unique_ptr<Platform> cuda_platform(const RunOptions& /*options*/) { refuse_without_cuda(); }
+
+}  // namespace gpu_sweep

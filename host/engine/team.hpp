@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "engine/archive.hpp"
+#include "gpu_sweep/options.hpp"
+
+namespace gpu_sweep {
+
+/// The ranks of a run, or the one process. Every member makes the same calls in the same order.
+class Team {
+ public:
+  explicit Team(Ranks* ranks) : ranks_(ranks != nullptr && ranks->size() > 1 ? ranks : nullptr) {}
+
+  int rank() const { return ranks_ != nullptr ? ranks_->rank() : 0; }
+  int size() const { return ranks_ != nullptr ? ranks_->size() : 1; }
+  bool leads() const { return rank() == 0; }
+
+  /// Runs `task` on every rank. If it throws on any, the first such error is thrown on all.
+  void together(const std::function<void()>& task) const;
+
+  /// For the leader, every rank's value; for the others, nothing.
+  template <class T>
+  std::vector<T> gather(T value) const {
+    std::vector<T> values;
+    if (ranks_ == nullptr) {
+      values.push_back(std::move(value));
+      return values;
+    }
+    for (const std::string& bytes : ranks_->gather(archive::pack(value))) {
+      values.push_back(archive::unpack<T>(bytes));
+    }
+    return values;
+  }
+
+  /// Gives every rank the leader's value.
+  template <class T>
+  void share(T& value) const {
+    if (ranks_ == nullptr) return;
+    const std::string bytes = ranks_->broadcast(leads() ? archive::pack(value) : "");
+    if (!leads()) value = archive::unpack<T>(bytes);
+  }
+
+ private:
+  Ranks* ranks_;
+};
+
+}  // namespace gpu_sweep

@@ -1,0 +1,254 @@
+#include "model/function_writer.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <limits>
+
+#include "gpu_sweep/errors.hpp"
+#include "gpu_sweep/limits.hpp"
+#include "kernels/layout.hpp"
+#include "model/evaluator.hpp"
+
+namespace gpu_sweep {
+namespace {
+
+/// What fits the 512 KB of a GPU thread's local memory, in double precision.
+constexpr std::size_t kMostStoredEntries = 50'000;
+constexpr std::size_t kMostStatements = 20'000;
+
+struct Spelling {
+  const char* pattern;
+  bool calls_library = false;
+};
+
+Spelling spelling_of(Op op) {
+  switch (op) {
+    case Op::add: return {"{0} + {1}"};
+    case Op::subtract: return {"{0} - {1}"};
+    case Op::multiply: return {"{0} * {1}"};
+    case Op::divide: return {"{0} / {1}"};
+    case Op::min: return {"smaller<Real>({0}, {1})"};
+    case Op::max: return {"larger<Real>({0}, {1})"};
+    case Op::less: return {"if_less<Real>({0}, {1}, {2}, {3})"};
+    case Op::less_equal: return {"if_less_equal<Real>({0}, {1}, {2}, {3})"};
+    case Op::equal: return {"if_equal<Real>({0}, {1}, {2}, {3})"};
+    case Op::guarded_multiply: return {"if_equal<Real>({0}, Real(0), Real(0), {0} * {1})"};
+    case Op::where: return {"if_equal<Real>({0}, Real(0), {2}, {1})"};
+    case Op::sqrt:
+    case Op::length: return {"sqrt({0})"};
+    case Op::sin: return {"sine<Real>({0})"};
+    case Op::cos: return {"cosine<Real>({0})"};
+    case Op::tan: return {"sine<Real>({0}) / cosine<Real>({0})"};
+    case Op::abs: return {"magnitude({0})"};
+    case Op::sign: return {"sign<Real>({0})"};
+    case Op::power: return {"pow({0}, {1})", true};
+    case Op::exp: return {"exp({0})", true};
+    case Op::log: return {"log({0})", true};
+    case Op::log1p: return {"log1p({0})", true};
+    case Op::expm1: return {"expm1({0})", true};
+    case Op::atan: return {"atan({0})", true};
+    case Op::sinh: return {"sinh({0})", true};
+    case Op::cosh: return {"cosh({0})", true};
+    case Op::tanh: return {"tanh({0})", true};
+    case Op::erf: return {"erf({0})", true};
+    case Op::sigmoid: return {"sigmoid<Real>({0})", true};
+    case Op::softplus: return {"softplus<Real>({0})", true};
+    default: throw std::logic_error("not an element-wise operation");
+  }
+}
+
+bool is_comparison(Op op) { return op == Op::less || op == Op::less_equal || op == Op::equal; }
+
+std::string for_each_entry(std::size_t count, const std::string& statement) {
+  if (count == 1) return fmt::format("    {{ constexpr int i = 0; {} }}\n", statement);
+  return fmt::format("    repeat<{}>([&](int i) GS_LAMBDA {{ {} }});\n", count, statement);
+}
+
+}  // namespace
+
+std::string FunctionWriter::write(const std::vector<NodeId>& outputs,
+                                  const std::vector<std::string>& targets) {
+  body_.clear();
+  views_.clear();
+  stored_.clear();
+  stored_entries_ = 0;
+  read_whole_ = {outputs.begin(), outputs.end()};
+  std::vector<NodeId> order = graph_.reachable(outputs);
+  std::erase_if(order, [&](NodeId id) { return graph_[id].varies == 0; });
+  for (const NodeId id : order) {
+    const Node& node = graph_[id];
+    read_whole_.insert(node.operands.begin() + (node.op == Op::index ? 1 : 0), node.operands.end());
+  }
+  for (const NodeId id : order) write_node(id);
+  if (stored_entries_ > kMostStoredEntries || stored_.size() > kMostStatements) {
+    throw InputError(fmt::format(
+        "model: a step has {} operations on {} numbers in all, and the limits are {} and {}; use "
+        "matrices in place of long sums, and [markov] to sample the rows of a large table",
+        stored_.size(), stored_entries_, kMostStatements, kMostStoredEntries));
+  }
+  for (std::size_t k = 0; k < outputs.size(); ++k) {
+    body_ += for_each_entry(graph_[outputs[k]].size(),
+                            fmt::format("({})[i] = {};", targets[k], entry(outputs[k], "i")));
+  }
+  return body_;
+}
+
+void FunctionWriter::write_node(NodeId id) {
+  const Node& node = graph_[id];
+  if (node.op == Op::input) return;
+  const NodeId first = node.operands.front();
+  if (node.op == Op::index && (graph_[first].varies == 0 || views_.contains(first))) {
+    write_view(id);
+  } else if (node.op == Op::stack) {
+    declare(id);
+    const std::size_t part = graph_[first].size();
+    for (std::size_t k = 0; k < node.operands.size(); ++k) {
+      body_ += for_each_entry(
+          part, fmt::format("v{}[{} + i] = {};", id, k * part, entry(node.operands[k], "i")));
+    }
+  } else if (node.op == Op::product) {
+    declare(id);
+    body_ += fmt::format("    multiply<{}, {}, {}, Real>({}, {}, v{});\n", node.rows, node.inner,
+                         node.columns, entry_function(first), entry_function(node.operands[1]), id);
+  } else {
+    define(id, is_elementwise(node.op) ? elementwise_entry(node) : structural_entry(node));
+  }
+}
+
+// A row is fetched once if it is short; a matrix is read where it lies.
+void FunctionWriter::write_view(NodeId id) {
+  const NodeId array = graph_[id].operands[0];
+  const std::size_t count = graph_[array].shape[0];
+  const bool is_nested = views_.contains(array);
+  TableView view = is_nested ? views_[array] : TableView{array};
+  view.rows *= count;
+  views_[id] = view;
+  body_ += fmt::format("    const Lanes<int> row{} = {}{};\n", id,
+                       is_nested ? fmt::format("row{} * {} + ", array, count) : "",
+                       as_index(graph_[id].operands[1], count));
+  const bool is_short = graph_[id].shape.size() < 2 && graph_[id].size() <= limits::kDim;
+  if (is_short && read_whole_.contains(id)) define(id, view_entry(id, "i"));
+}
+
+void FunctionWriter::declare(NodeId id) {
+  constexpr std::size_t kLargestOnStack = 64;
+  const std::size_t size = graph_[id].size();
+  body_ += fmt::format("    {}Value v{}[{}];\n", size > kLargestOnStack ? "GS_LARGE_LOCAL " : "",
+                       id, size);
+  stored_.insert(id);
+  stored_entries_ += size;
+}
+
+void FunctionWriter::define(NodeId id, const std::string& entry) {
+  declare(id);
+  body_ += for_each_entry(graph_[id].size(), fmt::format("v{}[i] = {};", id, entry));
+}
+
+std::string FunctionWriter::structural_entry(const Node& node) {
+  const NodeId array = node.operands.front();
+  const NodeId position = node.operands.back();
+  const std::size_t size = graph_[array].size();
+  switch (node.op) {
+    case Op::index:
+      if (const auto place = graph_.literal_value(position)) {
+        return entry(array, fmt::format("{} + i", static_cast<std::size_t>(*place) * node.size()));
+      }
+      return fmt::format("pick<{}, Real>({}, {})", size / node.size(), entry(position, "0"),
+                         entry_function(array, fmt::format("k * {} + i", node.size())));
+    case Op::scatter:
+      return fmt::format("if_equal<Real>({}, Real(i / {}), {}, Real(0))", entry(position, "0"),
+                         size, entry(array, fmt::format("i % {}", size)));
+    case Op::sum: return fmt::format("sum<{}, Real>({})", size, entry_function(array));
+    case Op::largest:
+    case Op::argmax:
+      return fmt::format("maximum<{}, Real>({}).{}", size, entry_function(array),
+                         node.op == Op::largest ? "value" : "position");
+    case Op::transpose:
+      return entry(array, fmt::format("i % {0} * {1} + i / {0}", node.rows, node.columns));
+    default: return entry(array, "i");
+  }
+}
+
+std::string FunctionWriter::elementwise_entry(const Node& node) {
+  if (node.op == Op::power) {
+    if (std::string cheap = power_entry(node); !cheap.empty()) return cheap;
+  }
+  Op op = node.op;
+  std::vector<NodeId> operands = node.operands;
+  const Node& condition = graph_[operands[0]];
+  if (op == Op::where && is_comparison(condition.op) && condition.varies != 0) {
+    op = condition.op;
+    operands = {condition.operands[0], condition.operands[1], operands[1], operands[2]};
+  }
+  std::vector<std::string> entries{"", "", "Real(1)", "Real(0)"};
+  for (std::size_t k = 0; k < operands.size(); ++k) entries[k] = entry(operands[k], "i");
+  const Spelling spelling = spelling_of(op);
+  calls_library_ |= spelling.calls_library;
+  return fmt::format(fmt::runtime(spelling.pattern), entries[0], entries[1], entries[2],
+                     entries[3]);
+}
+
+/// Whole and half exponents, by multiplication and a square root; otherwise empty.
+std::string FunctionWriter::power_entry(const Node& node) {
+  constexpr double kLargestWholeExponent = 64;
+  const auto exponent = graph_.literal_value(node.operands[1]);
+  if (!exponent || !(std::abs(*exponent) <= kLargestWholeExponent)) return "";
+  const std::string base = entry(node.operands[0], "i");
+  if (*exponent == std::floor(*exponent)) {
+    return fmt::format("whole_power<{}, Real>({})", static_cast<int>(*exponent), base);
+  }
+  if (2 * *exponent != std::floor(2 * *exponent)) return "";
+  return fmt::format("whole_power<{}, Real>(sqrt({}))", static_cast<int>(2 * *exponent), base);
+}
+
+std::string FunctionWriter::entry(NodeId id, const std::string& index) {
+  const Node& node = graph_[id];
+  const std::string place = node.size() == 1 ? "0" : index;
+  if (node.varies == 0) return fmt::format("Value({})", constant_entry(id, place));
+  if (stored_.contains(id)) return fmt::format("v{}[{}]", id, place);
+  if (views_.contains(id)) return view_entry(id, place);
+  const Input& input = inputs_.at(id);
+  if (input.kind == Input::Kind::integer) return fmt::format("convert<Real>({})", input.name);
+  if (input.kind == Input::Kind::scalar) return fmt::format("Value({})", input.name);
+  return fmt::format("{}[{} + {}]", input.name, input.offset, place);
+}
+
+std::string FunctionWriter::constant_entry(NodeId id, const std::string& index) {
+  const Node& node = graph_[id];
+  if (node.op == Op::literal && std::abs(node.value) <= std::numeric_limits<float>::max()) {
+    return fmt::format("Real({:a})", node.value);
+  }
+  if (!constants_.contains(id)) constants_[id] = numbers_.add(evaluate_constant(graph_, id).data);
+  return fmt::format("{} + {}]", constants_[id], index);
+}
+
+std::string FunctionWriter::view_entry(NodeId id, const std::string& index) {
+  const auto [table, rows] = views_.at(id);
+  const Node& whole = graph_[table];
+  if (whole.size() > std::numeric_limits<int>::max()) {
+    throw InputError("params: a table may have up to 2^31 entries; use fewer rows or columns");
+  }
+  const auto [place, is_new] = tables_.try_emplace({table, rows});
+  if (is_new) {
+    place->second = whole.table ? numbers_.add_rows(whole.table->data, rows)
+                                : numbers_.add_rows(evaluate_constant(graph_, table).data, rows);
+  }
+  if (rows <= kernel::kShortTable) {
+    return fmt::format("look_up<{}>(numbers.far + {} + ({}) * kShortTable, row{})", rows,
+                       place->second, index, id);
+  }
+  return fmt::format("gather(numbers.far + {} + ({}), row{} * {})", place->second, index, id,
+                     whole.size() / rows);
+}
+
+std::string FunctionWriter::entry_function(NodeId id, const std::string& index) {
+  return fmt::format("[&](int k) GS_LAMBDA -> Value {{ return {}; }}", entry(id, index));
+}
+
+std::string FunctionWriter::as_index(NodeId position, std::size_t count) {
+  if (graph_[position].op == Op::input) return inputs_.at(position).name;
+  return fmt::format("to_index<{}, Real>({})", count, entry(position, "0"));
+}
+
+}  // namespace gpu_sweep

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace gpu_sweep {
+
+/// The run-time numbers of a kernel, as the bytes of kernel::Numbers' arrays. Where a number goes
+/// depends on shapes alone, so new values need no new compilation.
+class KernelNumbers {
+ public:
+  explicit KernelNumbers(bool is_single) : is_single_(is_single) {}
+
+  /// The start of an expression for an entry, such as "numbers.near[12", to be closed by the
+  /// caller.
+  std::string add(std::span<const double> values);
+  std::string add(double value) { return add({&value, 1}) + "]"; }
+  /// A table whose row differs by lane: by columns if it is short, else by rows. Returns its
+  /// offset in `far`.
+  std::size_t add_rows(std::span<const double> values, std::size_t rows);
+
+  bool is_single() const { return is_single_; }
+  std::size_t real_bytes() const { return is_single_ ? sizeof(float) : sizeof(double); }
+  std::size_t near_count() const { return near_.size() / real_bytes(); }
+  const std::string& near() const { return near_; }
+  const std::string& far() const { return far_; }
+  /// kernel::Numbers, given where a device holds `far` and the data chain's words.
+  std::string argument(const void* far, const void* words) const;
+
+ private:
+  std::size_t append(std::span<const double> values, std::string& bytes) const;
+
+  bool is_single_;
+  std::string near_, far_;
+};
+
+}  // namespace gpu_sweep

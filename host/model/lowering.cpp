@@ -1,0 +1,94 @@
+#include "model/lowering.hpp"
+
+#include <map>
+#include <numeric>
+
+#include "model/evaluator.hpp"
+
+namespace gpu_sweep {
+namespace {
+
+double operations_of(const Graph& graph, const Node& node) {
+  if (node.varies == 0 || node.operands.empty()) return 0;
+  const auto size = static_cast<double>(node.size());
+  const Node& first = graph[node.operands[0]];
+  switch (node.op) {
+    case Op::reshape:
+    case Op::stack: return 0;
+    case Op::index:
+      if (graph.literal_value(node.operands[1])) return 0;
+      return (first.varies & varies::kIterate) == 0 ? (node.shape.size() < 2 ? 3 * size : 0)
+                                                    : 2 * static_cast<double>(first.size());
+    case Op::sum:
+    case Op::largest:
+    case Op::argmax: return static_cast<double>(first.size());
+    case Op::product: return size * static_cast<double>(node.inner);
+    case Op::divide:
+    case Op::sqrt:
+    case Op::length: return 4 * size;
+    case Op::power: return (graph.literal_value(node.operands[1]) ? 3 : 50) * size;
+    case Op::abs:
+    case Op::sign: return 2 * size;
+    default: return (node.op >= Op::exp && is_elementwise(node.op) ? 20 : 1) * size;
+  }
+}
+
+NodeId tabulate(Graph& graph, NodeId scalar, NodeId state, std::size_t states) {
+  const std::size_t lanes = std::min<std::size_t>(states, 256);
+  Evaluator evaluator(graph, {scalar}, lanes);
+  std::vector<double> values(states);
+  for (std::size_t first = 0; first < states; first += lanes) {
+    const auto rows = evaluator.input(state);
+    std::iota(rows.begin(), rows.end(), static_cast<double>(first));
+    evaluator.run();
+    for (std::size_t l = 0; l < lanes && first + l < states; ++l) {
+      values[first + l] = evaluator[scalar](0, l);
+    }
+  }
+  const NodeId entry = graph.index(graph.table(Tensor::vector(std::move(values))), state);
+  return graph.reshape(entry, graph[scalar].shape);
+}
+
+/// Past this many states, a further table costs a cache miss, which is more than it saves.
+constexpr std::size_t kMostTabulatedStates = 1 << 16;
+constexpr double kLookUpCost = 5;
+
+}  // namespace
+
+double count_operations(const Graph& graph, const std::vector<NodeId>& outputs) {
+  double total = 0;
+  for (const NodeId id : graph.reachable(outputs)) total += operations_of(graph, graph[id]);
+  return total;
+}
+
+std::vector<NodeId> lower(Graph& graph, const Model& model, std::vector<NodeId> outputs) {
+  const std::size_t states = model.chain ? model.chain->states() : 0;
+  std::map<NodeId, NodeId> image;
+  std::map<NodeId, NodeId> tabulated;
+  // Only the outermost such scalars become tables: those that something else is combined with.
+  const auto as_operand = [&](NodeId id, varies::Mask consumer) {
+    const varies::Mask mask = graph[id].varies;
+    if ((mask != varies::kState && mask != varies::kNextState) || mask == consumer ||
+        graph[id].size() > 1 || states > kMostTabulatedStates ||
+        count_operations(graph, {id}) < kLookUpCost) {
+      return image.at(id);
+    }
+    const NodeId state = mask == varies::kState ? model.state : model.next_state;
+    if (!tabulated.contains(id)) tabulated[id] = tabulate(graph, id, state, states);
+    return tabulated[id];
+  };
+  for (const NodeId id : graph.reachable(outputs)) {
+    Node node = graph[id];
+    for (NodeId& operand : node.operands) operand = as_operand(operand, node.varies);
+    // Indices stay exact: only continuous numerators trade a division for a rounded reciprocal.
+    const bool by_constant = node.op == Op::divide && graph[node.operands[1]].varies == 0 &&
+                             (node.varies & (varies::kIterate | varies::kRandom)) != 0;
+    image[id] = by_constant ? graph.multiply(node.operands[0],
+                                             graph.divide(graph.literal(1), node.operands[1]))
+                            : graph.rebuild(id, node.operands);
+  }
+  for (NodeId& output : outputs) output = as_operand(output, 0);
+  return outputs;
+}
+
+}  // namespace gpu_sweep

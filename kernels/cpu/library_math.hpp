@@ -1,0 +1,47 @@
+#pragma once
+
+// Elementary functions from xsimd. Only models that call one include this, as it is slow to
+// compile.
+
+#include <xsimd/xsimd.hpp>
+
+#include "kernels/cpu/simd_lanes.hpp"
+
+namespace gpu_sweep::kernel {
+
+#if defined(__AVX__) && !defined(__AVX2__)
+using LibraryArch = xsimd::sse4_2;
+#else
+using LibraryArch = xsimd::default_arch;
+#endif
+
+template <class T>
+using LibraryBatch = xsimd::batch<T, LibraryArch>;
+
+#define GS_LIBRARY_FUNCTION(name)                                                                \
+  template <class T>                                                                             \
+  GS_INLINE Lanes<T> name(Lanes<T> value) {                                                      \
+    GS_EACH_PART(Lanes<T>) { value.part[p] = xsimd::name(LibraryBatch<T>(value.part[p])).data; } \
+    return value;                                                                                \
+  }
+
+GS_LIBRARY_FUNCTION(exp)
+GS_LIBRARY_FUNCTION(expm1)
+GS_LIBRARY_FUNCTION(log)
+GS_LIBRARY_FUNCTION(log1p)
+GS_LIBRARY_FUNCTION(atan)
+GS_LIBRARY_FUNCTION(sinh)
+GS_LIBRARY_FUNCTION(cosh)
+GS_LIBRARY_FUNCTION(tanh)
+GS_LIBRARY_FUNCTION(erf)
+
+template <class T>
+GS_INLINE Lanes<T> pow(Lanes<T> base, const Lanes<T>& exponent) {
+  GS_EACH_PART(Lanes<T>) {
+    base.part[p] =
+        xsimd::pow(LibraryBatch<T>(base.part[p]), LibraryBatch<T>(exponent.part[p])).data;
+  }
+  return base;
+}
+
+}  // namespace gpu_sweep::kernel

@@ -1,0 +1,129 @@
+#pragma once
+
+// The plain data that the host and the kernels share.
+
+namespace gpu_sweep::kernel {
+
+using Word = unsigned int;
+using Count = unsigned long long;
+
+/// Tables of up to this many rows are stored by columns, each padded to this length.
+constexpr int kShortTable = 32;
+
+/// Up to this many states, one word picks a state evenly to 1e-6, and an alias table's cell is one
+/// word: the threshold, with the alias in its low kStateBits bits. With more, both take two words.
+constexpr int kOneWordStates = 4096;
+
+template <int kStates>
+constexpr int kStateBits = 1 + kStateBits<(kStates + 1) / 2>;
+template <>
+inline constexpr int kStateBits<1> = 0;
+
+/// Sums are moved from working precision into doubles at least this often.
+constexpr int kStepsPerFlush = 256;
+constexpr int kStepsPerSegment = 4096;
+constexpr int kLargestTile = 1024;
+constexpr int kThreadsPerBlock = 128;
+constexpr int kHarmonics = 4;
+/// The characteristic-function probes are taken at every this many snapshots, back from the last.
+constexpr int kSnapshotsPerProbe = 8;
+/// A curve pass runs alpha, 2 alpha and the coupled chain, and has four series.
+constexpr int kCurveIterates = 3, kCurveSeries = 4;
+
+/// The first channels of a chain's summary. The averages, the residuals, the observables and the
+/// probes follow.
+enum SummaryChannel : int { kSurvived, kTainted, kLeftBasin, kFirstAverage };
+
+/// Rows of Chains::reals. The iterates and the AR(1) memories follow.
+enum RealRow : int {
+  kAlive,    // 1, or 0 once lost
+  kTallied,  // 1 once in any snapshot
+  kFirstIterate
+};
+
+/// A batch of chains in a device's memory. Each array is rows of `stride` entries, one for each
+/// chain, in the model's working precision where untyped.
+struct Chains {
+  Count first;
+  int count, stride;
+  void* reals;
+  /// The generator's state, then the data chain's.
+  Word* words;
+  /// Running sums: the iterates, the residuals, the observables and the probes. For curves: the
+  /// first two iterates, then a copy of those for each mark.
+  double* sums;
+  /// What the tallies read: the channels of each snapshot, or one summary.
+  void* samples;
+};
+
+/// What stays fixed for a stepsize. The pointers are into the device's memory.
+struct Frame {
+  Count seed;
+  double alpha, escape_radius, extrapolation_weight;
+  Word tile, groups;
+  int start_count, root_count, probe_count;
+  const double *centre, *inverse_unit, *starts, *coupling_offset;
+  /// Null, or dim by dim.
+  const double* start_spread;
+  /// The plan's root, then the others.
+  const double* roots;
+  /// Each is its frequency, its drift and its diffusion.
+  const double* probes;
+};
+
+/// The argument of every entry point; each reads the part that concerns it.
+struct Launch {
+  Chains chains;
+  Frame frame;
+  /// start: leave the lost chains lost.
+  bool replay;
+  /// advance: steps `from` to `to` - 1, with a snapshot at `next_snapshot` and every `thinning`.
+  bool summing;
+  Count from, to, next_snapshot, thinning, snapshots_left;
+  /// summarise: the numbers of terms in the running sums.
+  double summed_steps, snapshots, probed_snapshots;
+  /// summarise, for curves: the mark to average from and the mark to set, or -1.
+  int from_mark, new_mark;
+};
+
+/// Sums over samples that are computed together. Either the first `count` powers of the channel
+/// `first`, or the product of `factor_count` channels with each of `count` channels from `first`.
+struct Strip {
+  static constexpr int kWidest = 4;
+  int factors[3];
+  int factor_count, first, count;
+  bool powers;
+  /// Where the sums go.
+  int target;
+};
+
+constexpr int kMostCells = 34 * 34;
+
+struct HistogramAxis {
+  int channel, bins;
+  double low, bins_per_unit;
+};
+
+/// Each axis has a cell below and a cell above its bins. One more cell, after all the others, takes
+/// the chains that were lost.
+struct Histogram {
+  HistogramAxis axes[2];
+  int axis_count, cells, target;
+};
+
+/// Adds a batch's samples to its tallies. Chains are taken in pieces; piece p adds to the row
+/// p % slots of `sums`, and tile t to the row t % groups of `counts`.
+struct TallyJob {
+  Chains chains;
+  int channels, snapshots;
+  const Strip* strips;
+  const Histogram* histograms;
+  int strip_count, histogram_count;
+  int tile, groups, piece, slots;
+  /// The lengths of the rows, and where in a row of sums the strips' targets count from.
+  int sum_count, count_count, first_sum;
+  double* sums;
+  Count* counts;
+};
+
+}  // namespace gpu_sweep::kernel

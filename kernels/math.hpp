@@ -1,0 +1,136 @@
+#pragma once
+
+// Include after a lane type. Sine, cosine and the logarithm of a draw are written here, rather than
+// taken from a library, because they dominate the step: the general versions branch for huge
+// arguments, which on a GPU also costs local memory.
+
+#include "kernels/basics.hpp"
+
+namespace gpu_sweep::kernel {
+
+constexpr double kPi = 3.14159265358979323846;
+constexpr double kLogOfTwo = 0.69314718055994530942;
+
+/// first + t (second + t (...)).
+template <class T, class... Rest>
+GS_INLINE Lanes<T> polynomial(const Lanes<T>& t, double first, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return static_cast<T>(first);
+  } else {
+    return static_cast<T>(first) + t * polynomial<T>(t, rest...);
+  }
+}
+
+// Chebyshev fits for |r| <= pi/2, good to rounding.
+
+/// sin(r)/r, given r^2.
+template <class T>
+GS_INLINE Lanes<T> sine_ratio(const Lanes<T>& square) {
+  if constexpr (kIsSingle<T>) {
+    return polynomial<T>(square, 1, -0.16666666, 8.33324211e-3, -1.98227358e-4, 2.63474456e-6);
+  } else {
+    return polynomial<T>(square, 1, -0.16666666666666667, 8.3333333333333159e-3,
+                         -1.9841269841254965e-4, 2.7557319219160833e-6, -2.505210761669045e-8,
+                         1.6058977292642743e-10, -7.6439696639880744e-13, 2.7314368769379892e-15);
+  }
+}
+
+/// cos(r), given r^2.
+template <class T>
+GS_INLINE Lanes<T> cosine_of_square(const Lanes<T>& square) {
+  if constexpr (kIsSingle<T>) {
+    return polynomial<T>(square, 1, -0.499999923, 4.16656689e-2, -1.38686068e-3, 2.34759574e-5);
+  } else {
+    return polynomial<T>(square, 1, -0.5, 4.1666666666666335e-2, -1.3888888888860693e-3,
+                         2.4801587292441664e-5, -2.7557317766741319e-7, 2.08766308298722e-9,
+                         -1.1464688686901012e-11, 4.6276610380051695e-14);
+  }
+}
+
+/// `value`, negated where `source` is negative.
+template <class T>
+GS_INLINE Lanes<T> with_sign_of(const Lanes<T>& value, const Lanes<T>& source) {
+  using Bits = typename FloatLayout<T>::Bits;
+  constexpr Bits kSign = Bits{1} << FloatLayout<T>::kSignBit;
+  return reinterpret<T>(reinterpret<Bits>(value) ^ (reinterpret<Bits>(source) & kSign));
+}
+
+// A NaN in `a` comes through both.
+template <class T>
+GS_INLINE Lanes<T> smaller(const Lanes<T>& a, const Lanes<T>& b) {
+  return if_less<T>(b, a, b, a);
+}
+
+template <class T>
+GS_INLINE Lanes<T> larger(const Lanes<T>& a, const Lanes<T>& b) {
+  return if_less<T>(a, b, b, a);
+}
+
+/// An angle as `rest` plus a whole number of half turns.
+template <class T>
+struct ReducedAngle {
+  using Bits = typename FloatLayout<T>::Bits;
+  Lanes<T> rest;
+  /// The sign bit, where the number of half turns is odd.
+  Lanes<Bits> parity;
+
+  GS_INLINE explicit ReducedAngle(const Lanes<T>& angle) {
+    // Adding this rounds to a whole number, and leaves it in the low bits.
+    constexpr T kRounder = static_cast<T>(Count{3} << (FloatLayout<T>::kMantissa - 1));
+    constexpr T kPiRemainder = kIsSingle<T> ? -8.742278e-8 : 1.2246467991473532e-16;
+    const Lanes<T> shifted = angle * static_cast<T>(1 / kPi) + kRounder;
+    const Lanes<T> turns = shifted - kRounder;
+    parity = reinterpret<Bits>(shifted) << FloatLayout<T>::kSignBit;
+    // The clip binds only for angles so large that neighbouring numbers are radians apart.
+    const Lanes<T> exact = angle - turns * static_cast<T>(kPi) - turns * kPiRemainder;
+    rest = smaller<T>(larger<T>(exact, T(-2)), T(2));
+  }
+
+  GS_INLINE Lanes<T> signed_by_parity(const Lanes<T>& value) const {
+    return reinterpret<T>(reinterpret<Bits>(value) ^ parity);
+  }
+};
+
+template <class T>
+GS_INLINE Lanes<T> sine(const Lanes<T>& angle) {
+  const ReducedAngle<T> reduced(angle);
+  return reduced.signed_by_parity(reduced.rest) * sine_ratio<T>(reduced.rest * reduced.rest);
+}
+
+template <class T>
+GS_INLINE Lanes<T> cosine(const Lanes<T>& angle) {
+  const ReducedAngle<T> reduced(angle);
+  return reduced.signed_by_parity(cosine_of_square<T>(reduced.rest * reduced.rest));
+}
+
+/// -kFactor log(u) for 0 < u <= 1, through log m = 2 atanh((m - 1)/(m + 1)).
+template <int kFactor, class T>
+GS_INLINE Lanes<T> minus_log(const Lanes<T>& u) {
+#if defined(__CUDACC__)
+  if constexpr (kIsSingle<T>) return magnitude(__log2f(u)) * static_cast<T>(kFactor * kLogOfTwo);
+#endif
+  using Layout = FloatLayout<T>;
+  using Bits = typename Layout::Bits;
+  constexpr Bits kUnitExponent = Bits{1} << Layout::kMantissa;
+  constexpr auto kRootOfHalf = static_cast<Bits>(kIsSingle<T> ? 0x3F3504F3 : 0x3FE6A09E667F3BCD);
+  // u = m 2^e with m between sqrt(1/2) and sqrt(2).
+  const Lanes<Bits> bits = reinterpret<Bits>(u) + (Layout::kBias * kUnitExponent - kRootOfHalf);
+  const Lanes<T> m = reinterpret<T>((bits & (kUnitExponent - 1)) + kRootOfHalf);
+  const Lanes<Bits> biased = bits >> Layout::kMantissa;
+  const Lanes<T> e =
+      reinterpret<T>(biased | ((Layout::kBias + Layout::kMantissa) * kUnitExponent)) -
+      static_cast<T>(kUnitExponent + Layout::kBias);
+  const Lanes<T> s = (T(1) - m) / (T(1) + m);
+  constexpr double k = kFactor;
+  Lanes<T> ratio;
+  if constexpr (kIsSingle<T>) {
+    ratio = polynomial<T>(s * s, k * 2.00000024, k * 0.666522667, k * 0.412949092);
+  } else {
+    ratio = polynomial<T>(s * s, k * 2, k * 0.66666666666552918, k * 0.40000000061741615,
+                          k * 0.28571416021107672, k * 0.22223434547517907, k * 0.18121934431215214,
+                          k * 0.16837659970680488);
+  }
+  return s * ratio - e * static_cast<T>(k * kLogOfTwo);
+}
+
+}  // namespace gpu_sweep::kernel

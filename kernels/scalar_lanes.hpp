@@ -1,0 +1,104 @@
+#pragma once
+
+// The lane type with one chain to a value: a CUDA thread, or the plain build that tests run on the
+// host. kernels/cpu/simd_lanes.hpp offers the same names; the chain code uses nothing else.
+
+#include "kernels/basics.hpp"
+
+#if !defined(__CUDACC__)
+#include <cmath>
+#include <cstring>
+#endif
+
+namespace gpu_sweep::kernel {
+
+#if !defined(__CUDACC__)
+using std::atan, std::cosh, std::erf, std::exp, std::expm1, std::fabs, std::log, std::log1p,
+    std::memcpy, std::pow, std::sinh, std::sqrt, std::tanh;
+#endif
+
+template <class T>
+using Lanes = T;
+
+constexpr int kLanes = 1;
+/// Rows of a matrix product that are accumulated together.
+constexpr int kRowBlock = 8;
+
+template <class T>
+GS_INLINE T load(const T* address) {
+  return *address;
+}
+
+template <class T>
+GS_INLINE void store(T* address, T value) {
+  *address = value;
+}
+
+/// Lane l gets value_of(l).
+template <class T, class Function>
+GS_INLINE T per_lane(Function&& value_of) {
+  return value_of(0);
+}
+
+/// By value, as static_cast does.
+template <class To, class From>
+GS_INLINE To convert(From value) {
+  return static_cast<To>(value);
+}
+
+/// By bits.
+template <class To, class From>
+GS_INLINE To reinterpret(From value) {
+  To result;
+  memcpy(&result, &value, sizeof(To));
+  return result;
+}
+
+template <class T>
+GS_INLINE T if_less(T a, T b, T then, T otherwise) {
+  return a < b ? then : otherwise;
+}
+
+template <class T>
+GS_INLINE T if_less_equal(T a, T b, T then, T otherwise) {
+  return a <= b ? then : otherwise;
+}
+
+template <class T>
+GS_INLINE T if_equal(T a, T b, T then, T otherwise) {
+  return a == b ? then : otherwise;
+}
+
+template <class T>
+GS_INLINE T magnitude(T value) {
+  return fabs(value);
+}
+
+/// Returns the high word of the product.
+GS_INLINE Word multiply_wide(Word a, Word b, Word& low) {
+  const Count product = static_cast<Count>(a) * b;
+  low = static_cast<Word>(product);
+  return static_cast<Word>(product >> 32U);
+}
+
+template <class T>
+GS_INLINE T gather(const T* table, int index) {
+#if defined(__CUDACC__)
+  return __ldg(table + index);
+#else
+  return table[index];
+#endif
+}
+
+/// gather() from a table of kRows entries, padded to kShortTable if it is no longer than that.
+template <int kRows, class T>
+GS_INLINE T look_up(const T* table, int index) {
+  return gather(table, index);
+}
+
+template <class T>
+GS_INLINE T sum_of_lanes(T value) {
+  return value;
+}
+
+}  // namespace gpu_sweep::kernel

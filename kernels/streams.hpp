@@ -1,0 +1,128 @@
+#pragma once
+
+// Include after a lane type. Every chain has its own cuRAND Philox4x32-10 streams: the key is the
+// seed, the counter's xy is the position, and its zw (cuRAND's subsequence) is chain and purpose.
+
+#include "kernels/basics.hpp"
+
+#if defined(__CUDACC__)
+#include <curand_philox4x32_x.h>
+#endif
+
+namespace gpu_sweep::kernel {
+
+enum class Purpose : Word { kSteps, kStart, kSegmentSeed };
+
+/// A chain's number. Lanes hold consecutive chains, which share the high word.
+struct ChainId {
+  Lanes<Word> low;
+  Word high;
+
+  GS_INLINE explicit ChainId(Count first)
+      : low(per_lane<Word>([&](int lane) { return static_cast<Word>(first) + lane; })),
+        high(static_cast<Word>(first >> 32U)) {}
+};
+
+/// Replaces a counter by its four random words.
+GS_INLINE void philox(Lanes<Word> (&words)[4], Count key) {
+  auto key_low = static_cast<Word>(key);
+  auto key_high = static_cast<Word>(key >> 32U);
+#if defined(__CUDACC__)
+  const uint4 out =
+      curand_Philox4x32_10(uint4{words[0], words[1], words[2], words[3]}, uint2{key_low, key_high});
+  words[0] = out.x;
+  words[1] = out.y;
+  words[2] = out.z;
+  words[3] = out.w;
+#else
+  GS_ROLLED
+  for (int round = 0; round < 10; ++round) {
+    Lanes<Word> low_first;
+    Lanes<Word> low_third;
+    const Lanes<Word> high_first = multiply_wide(words[0], 0xD2511F53U, low_first);
+    const Lanes<Word> high_third = multiply_wide(words[2], 0xCD9E8D57U, low_third);
+    words[0] = high_third ^ words[1] ^ key_low;
+    words[1] = low_third;
+    words[2] = high_first ^ words[3] ^ key_high;
+    words[3] = low_first;
+    key_low += 0x9E3779B9U;
+    key_high += 0xBB67AE85U;
+  }
+#endif
+}
+
+// A stream is read in rounds of a few steps, each of which takes the same number of words.
+
+/// Round r starts at position r 2^20, so there is no state to store.
+class Philox {
+ public:
+  static constexpr int kStoredWords = 0;
+
+  GS_INLINE Philox(Count seed, const ChainId& chain, Purpose purpose = Purpose::kSteps)
+      : seed_(seed), low_(chain.low), high_(chain.high | static_cast<Word>(purpose) << 16U) {}
+
+  GS_INLINE void begin_segment(Count /*segment*/) {}
+  GS_INLINE void begin_round(Count round) {
+    position_low_ = static_cast<Word>(round) << 20U;
+    position_high_ = static_cast<Word>(round >> 12U);
+  }
+  GS_INLINE Lanes<Word>* stored() { return nullptr; }
+
+  template <int kCount>
+  GS_INLINE void fill(Lanes<Word> (&out)[kCount]) {
+    repeat<(kCount + 3) / 4>([&](int block) GS_LAMBDA {
+      Lanes<Word> words[4] = {position_low_++, position_high_, low_, high_};
+      philox(words, seed_);
+      repeat<4>([&](int i) GS_LAMBDA {
+        if (4 * block + i < kCount) out[4 * block + i] = words[i];
+      });
+    });
+  }
+
+ private:
+  Count seed_;
+  Lanes<Word> low_;
+  Word high_, position_low_ = 0, position_high_ = 0;
+};
+
+/// xoshiro128++, seeded from the chain's Philox stream anew for each segment of steps. It is about
+/// twice as fast as Philox on a CPU.
+class Xoshiro {
+ public:
+  static constexpr int kStoredWords = 4;
+
+  GS_INLINE Xoshiro(Count seed, const ChainId& chain)
+      : seeds_(seed, chain, Purpose::kSegmentSeed) {}
+
+  GS_INLINE void begin_segment(Count segment) {
+    seeds_.begin_round(segment);
+    seeds_.fill(state_);
+  }
+  GS_INLINE void begin_round(Count /*round*/) {}
+  GS_INLINE Lanes<Word>* stored() { return state_; }
+
+  template <int kCount>
+  GS_INLINE void fill(Lanes<Word> (&out)[kCount]) {
+    repeat<kCount>([&](int i) GS_LAMBDA {
+      out[i] = rotate<7>(state_[0] + state_[3]) + state_[0];
+      const Lanes<Word> shifted = state_[1] << 9;
+      state_[2] = state_[2] ^ state_[0];
+      state_[3] = state_[3] ^ state_[1];
+      state_[1] = state_[1] ^ state_[2];
+      state_[0] = state_[0] ^ state_[3];
+      state_[2] = state_[2] ^ shifted;
+      state_[3] = rotate<11>(state_[3]);
+    });
+  }
+
+ private:
+  template <int kBits>
+  GS_INLINE static Lanes<Word> rotate(const Lanes<Word>& word) {
+    return (word << kBits) | (word >> (32 - kBits));
+  }
+
+  Philox seeds_;
+  Lanes<Word> state_[kStoredWords];
+};
+
+}  // namespace gpu_sweep::kernel
