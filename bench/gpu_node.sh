@@ -62,12 +62,7 @@ sanitize() {
 memcheck() { sanitize memcheck; }
 racecheck() { sanitize racecheck; }
 
-papers() {
-  local spec
-  for spec in examples/*/*.toml; do
-    within_limit build/gpu-sweep run "$spec" --backend "$backend" || return
-  done
-}
+papers() { within_limit examples/papers/reproduce "$scratch/papers" --backend "$backend"; }
 benchmark() {
   within_limit python3 bench/throughput.py --backend "$backend" "${benchmark_flags[@]}"
 }
