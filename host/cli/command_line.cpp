@@ -8,9 +8,9 @@
 #include <system_error>
 
 #include "cli/arguments.hpp"
+#include "cli/job.hpp"
 #include "cli/progress_display.hpp"
 #include "cli/stop_signals.hpp"
-#include "cli/team.hpp"
 #include "gpu_sweep/gpu_sweep.hpp"
 #include "gpu_sweep/report.hpp"
 
@@ -19,7 +19,7 @@ namespace {
 
 enum ExitStatus { kDone = 0, kUnfinished = 1, kBadInput = 2 };
 
-bool is_first(const Team* team) { return team == nullptr || team->rank() == 0; }
+bool is_first(const Job* job) { return job == nullptr || job->rank() == 0; }
 
 void print_output(const std::string& text) {
   if (std::cout << text << std::flush) return;
@@ -40,22 +40,22 @@ void require_survivors(const Result& result) {
   }
 }
 
-Result run_with_progress(const Arguments& arguments, Team* team) {
+Result run_with_progress(const Arguments& arguments, Job* job) {
   const StopSignals signals;
   ProgressDisplay display;
   RunOptions options = arguments.options;
-  options.ranks = team;
+  options.ranks = job;
   options.on_progress = [&](const Progress& progress) {
-    if (is_first(team) && !arguments.quiet) display.show(progress);
+    if (is_first(job) && !arguments.quiet) display.show(progress);
     return StopSignals::may_go_on();
   };
-  if (is_first(team)) options.on_note = [&](const std::string& line) { display.note(line); };
+  if (is_first(job)) options.on_note = [&](const std::string& line) { display.note(line); };
   return run(load_spec(arguments.spec), options);
 }
 
-void run_command(const Arguments& arguments, Team* team) {
-  const Result result = run_with_progress(arguments, team);
-  if (!is_first(team)) return;
+void run_command(const Arguments& arguments, Job* job) {
+  const Result result = run_with_progress(arguments, job);
+  if (!is_first(job)) return;
   print_result(result, arguments);
   if (const auto& folder = arguments.options.out) {
     print_note("Saved in " + folder->string());
@@ -73,11 +73,11 @@ std::string device_list() {
   return lines;
 }
 
-void execute(const Arguments& arguments, Team* team) {
-  if (!is_first(team) && arguments.command != Command::run) return;
+void execute(const Arguments& arguments, Job* job) {
+  if (!is_first(job) && arguments.command != Command::run) return;
   switch (arguments.command) {
     case Command::show_text: return print_output(arguments.text);
-    case Command::run: return run_command(arguments, team);
+    case Command::run: return run_command(arguments, job);
     case Command::predict:
       return print_result(predict(load_spec(arguments.spec), arguments.target_error), arguments);
     case Command::report:
@@ -108,19 +108,19 @@ Failure current_failure() {
 
 int run_command_line(int argc, const char* const* argv) {
   const Launch launch = launch_from_environment();
-  std::unique_ptr<Team> team;
+  std::unique_ptr<Job> job;
   Failure failure;
   try {
-    if (launch.size > 1) team = join_team(launch);
-    execute(parse_arguments({argv + std::min(argc, 1), argv + argc}), team.get());
+    if (launch.size > 1) job = join_job(launch);
+    execute(parse_arguments({argv + std::min(argc, 1), argv + argc}), job.get());
   } catch (const std::exception&) {
     failure = current_failure();
   }
   // mpirun kills every rank as soon as one fails, which could be before rank 0 has said why.
-  if (!team && launch.size > 1 && launch.rank > 0) return kDone;
+  if (!job && launch.size > 1 && launch.rank > 0) return kDone;
 
-  const Team::Ending ending = team ? team->finish(failure.status) : Team::Ending{failure.status};
-  if (ending.status != kDone && (!team || team->rank() == ending.speaker)) {
+  const Job::Ending ending = job ? job->finish(failure.status) : Job::Ending{failure.status};
+  if (ending.status != kDone && (!job || job->rank() == ending.speaker)) {
     const std::string rank = ending.speaker == 0 ? "" : fmt::format("rank {}: ", ending.speaker);
     std::cerr << fmt::format("gpu-sweep: {}{}\n", rank, failure.message);
   }

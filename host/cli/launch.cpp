@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "cli/team.hpp"
+#include "cli/job.hpp"
 
 namespace gpu_sweep {
 

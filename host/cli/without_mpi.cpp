@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
-#include "cli/team.hpp"
+#include "cli/job.hpp"
 #include "gpu_sweep/errors.hpp"
 
 namespace gpu_sweep {
 
-std::unique_ptr<Team> join_team(const Launch& launch) {
+std::unique_ptr<Job> join_job(const Launch& launch) {
   throw RunError(fmt::format(
       "started as {} ranks, but this build has no MPI, so each would do the whole run; start one "
       "process, or install Open MPI and build again with -DGPU_SWEEP_MPI=ON",

@@ -90,11 +90,13 @@ std::optional<double> plain_number(std::string_view text) {
   return value;
 }
 
-std::string checksum(std::string_view bytes) {
+std::uint64_t crc64(std::string_view bytes) {
   constexpr std::uint64_t kOnes = ~std::uint64_t{0};
   boost::crc_optimal<64, 0x42F0E1EBA9EA3693, kOnes, kOnes, true, true> crc64_xz;
   crc64_xz.process_bytes(bytes.data(), bytes.size());
-  return fmt::format("crc64:{:016x}", crc64_xz.checksum());
+  return crc64_xz.checksum();
 }
+
+std::string checksum(std::string_view bytes) { return fmt::format("crc64:{:016x}", crc64(bytes)); }
 
 }  // namespace gpu_sweep

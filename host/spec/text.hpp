@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -24,7 +25,10 @@ std::string shown(std::string_view text);
 /// The finite number that the whole text spells, such as -1.5e3.
 std::optional<double> plain_number(std::string_view text);
 
-/// A checksum that is the same on every machine, as "crc64:" and 16 hexadecimal digits.
+/// CRC-64/XZ: it finds accidents, not forgeries.
+std::uint64_t crc64(std::string_view bytes);
+
+/// The same as "crc64:" and 16 hexadecimal digits.
 std::string checksum(std::string_view bytes);
 
 }  // namespace gpu_sweep

@@ -13,7 +13,7 @@ struct PeerFailed : std::runtime_error {
 };
 
 /// The ranks that mpirun or srun started, which end together.
-class Team : public Ranks {
+class Job : public Ranks {
  public:
   struct Ending {
     int status = 0;
@@ -33,6 +33,6 @@ struct Launch {
 Launch launch_from_environment();
 
 /// Starts MPI. Throws RunError if this build has none, or if it cannot reach the other ranks.
-std::unique_ptr<Team> join_team(const Launch& launch);
+std::unique_ptr<Job> join_job(const Launch& launch);
 
 }  // namespace gpu_sweep

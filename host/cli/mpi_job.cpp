@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "cli/team.hpp"
+#include "cli/job.hpp"
 #include "gpu_sweep/errors.hpp"
 
 namespace gpu_sweep {
@@ -22,9 +22,9 @@ void in_pieces(std::size_t bytes, Transfer transfer) {
 
 /// Every exchange opens with a roll call, which a rank that has failed answers from finish(). So no
 /// rank waits for one that will never come. MPI's own errors abort the job, as is its default.
-class MpiTeam final : public Team {
+class MpiJob final : public Job {
  public:
-  MpiTeam() {
+  MpiJob() {
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
@@ -35,9 +35,9 @@ class MpiTeam final : public Team {
     MPI_Comm_size(machine, &local_size_);
     MPI_Comm_free(&machine);
   }
-  ~MpiTeam() override { MPI_Finalize(); }
-  MpiTeam(const MpiTeam&) = delete;
-  MpiTeam& operator=(const MpiTeam&) = delete;
+  ~MpiJob() override { MPI_Finalize(); }
+  MpiJob(const MpiJob&) = delete;
+  MpiJob& operator=(const MpiJob&) = delete;
 
   int rank() const override { return rank_; }
   int size() const override { return size_; }
@@ -110,15 +110,15 @@ class MpiTeam final : public Team {
 
 }  // namespace
 
-std::unique_ptr<Team> join_team(const Launch& launch) {
-  auto team = std::make_unique<MpiTeam>();
-  if (team->size() != launch.size) {
+std::unique_ptr<Job> join_job(const Launch& launch) {
+  auto job = std::make_unique<MpiJob>();
+  if (job->size() != launch.size) {
     throw RunError(fmt::format(
         "started as {} ranks, but MPI connects only {}; use the mpirun of the MPI that gpu-sweep "
         "was built with, or srun --mpi=pmix",
-        launch.size, team->size()));
+        launch.size, job->size()));
   }
-  return team;
+  return job;
 }
 
 }  // namespace gpu_sweep
