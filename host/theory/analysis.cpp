@@ -250,7 +250,8 @@ Analysis::Step Analysis::at(double alpha) {
   } else if (!recursion_ || tangent_in_doubt) {
     if (auto spread = secant_spread(mean_step(alpha), root_, noise_, alpha, step.covariance)) {
       step.covariance = std::move(spread->covariance);
-      step.theory.relaxation_steps = spread->relaxation_steps;
+      // Heavy tails relax more slowly: the exponential ones of a jump or a boundary, four times.
+      step.theory.relaxation_steps = (theory.scaling_exponent ? 2 : 4) * spread->relaxation_steps;
     }
   }
   if (auto& steps = step.theory.relaxation_steps) steps = std::max(*steps, data_relaxation_);

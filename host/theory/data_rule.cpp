@@ -66,7 +66,7 @@ void Cells::list_moves(std::vector<Cell> moves) {
 }
 
 Cell Cells::operator[](Index index) const {
-  const auto move = std::uint32_t(index >> coin_bits_);
+  const auto move = std::uint32_t(move_of(index));
   Cell cell;
   if (listed_) {
     cell = (*listed_)[move];
@@ -116,19 +116,21 @@ void Block::fill(const DataRule& rule, Index first, Index count) {
   cells.resize(count);
   weights.setZero(count);
   draws.resize(count, cubature.nodes.cols());
-  Index cell = first / rule.nodes_per_cell, within = first % rule.nodes_per_cell;
-  Index node = first % cubature.size();
-  for (Index lane = 0; lane < count; ++lane) {
-    cells[lane] = rule.cells[cell];
-    for (Index draw = 0; draw < draws.cols(); ++draw)
-      draws(lane, draw) = cubature.nodes(node, draw);
-    if (lane < used) weights[lane] = cells[lane].weight * cubature.weights[node] * share;
-    if (lane + 1 >= used) continue;
-    if (++node == cubature.size()) node = 0;
-    if (++within == rule.nodes_per_cell) {
-      within = 0;
-      ++cell;
+  for (Index lane = 0, index = first / rule.nodes_per_cell; lane < used; ++index) {
+    const Cell cell = rule.cells[index];
+    const Index within = lane == 0 ? first % rule.nodes_per_cell : 0;
+    const Index end = std::min(used, lane + rule.nodes_per_cell - within);
+    for (Index node = rule.cells.move_of(index) * rule.nodes_per_cell + within; lane < end;
+         ++lane, ++node) {
+      if (node >= cubature.size()) node = cubature.size() == 1 ? 0 : node % cubature.size();
+      cells[lane] = cell;
+      weights[lane] = cell.weight * cubature.weights[node] * share;
+      for (Index k = 0; k < draws.cols(); ++k) draws(lane, k) = cubature.nodes(node, k);
     }
+  }
+  for (Index lane = used; lane < count; ++lane) {
+    cells[lane] = cells[used - 1];
+    draws.row(lane) = draws.row(used - 1);
   }
 }
 

@@ -25,6 +25,9 @@ class Cells {
   explicit Cells(std::vector<Cell> listed);
 
   Index size() const { return moves_ << coin_bits_; }
+  /// The cells of one move of the chain are consecutive, and differ in their coins alone.
+  Index moves() const { return moves_; }
+  Index move_of(Index index) const { return index >> coin_bits_; }
   Cell operator[](Index index) const;
   bool is_complete() const { return complete_; }
   /// About `count` of them, evenly spread by weight.
@@ -40,8 +43,8 @@ class Cells {
   bool pairs_ = false, complete_ = true;
 };
 
-/// A rule for expectations over one step's data. Each cell takes the next `nodes_per_cell` nodes
-/// of the cubature, going round.
+/// A rule for expectations over one step's data. The cells of each move take the next
+/// `nodes_per_cell` nodes of the cubature, going round.
 struct DataRule {
   DataRule(Cells finite, Cubature continuous, Index nodes_for_each_cell = 0);
 

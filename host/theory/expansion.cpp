@@ -41,8 +41,9 @@ QuadratureErrors quadrature_errors(const Integrand& integrand, const RuleChoice&
   Eigen::ArrayXXd covariances = Eigen::ArrayXXd::Zero(dim, dim), averages = covariances;
   for (const Quadrature& check : rules.checks) {
     MeanDrift drift(integrand, check.means);
+    const bool same_means = check.means.cubature == rules.best.means.cubature;
     const Vector shift = -solve(jacobian, drift.value(root)), moved = root + shift;
-    const Matrix slope = drift.jacobian(moved);
+    const Matrix slope = same_means ? jacobian : drift.jacobian(moved);
     const Expansion other = expand(drift, moved, slope, Spectrum(slope),
                                    noise_at(integrand, check.products, moved), with_bias);
     roots += shift.array().square();

@@ -83,7 +83,7 @@ class FlowFollower {
     value_ = arrived;
     time_ = std::min(4 * time_, kLongest);
     // A pass over a long table is dear, and the Jacobian takes one for each coordinate.
-    refresh_ = misfit > 0.05;
+    refresh_ = misfit > (x_.size() > 16 ? 0.25 : 0.05);
     stale_ = true;
   }
 

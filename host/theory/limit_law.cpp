@@ -76,7 +76,7 @@ std::optional<GibbsLaw> GibbsLaw::stationary(const LimitDrift& drift, const Matr
   }
   if (!is_invertible(noise)) return std::nullopt;
   const Matrix precision = solve(noise, identity(n));
-  if (!is_gradient(drift, precision)) return std::nullopt;
+  if (n > 1 && !is_gradient(drift, precision)) return std::nullopt;
 
   GibbsLaw law(block.coordinates, block.order + 1);
   // By Euler's theorem on homogeneous functions, U = y' grad U / q.

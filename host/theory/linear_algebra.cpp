@@ -119,6 +119,12 @@ Matrix covariance_factor(const Matrix& covariance) {
 Spectrum::Spectrum(const Matrix& jacobian) {
   Matrix balanced = jacobian;
   scale_ = balance(balanced);
+  if (balanced.isApprox(balanced.transpose(), 1e-15)) {
+    const SymmetricEigen eigen = symmetric_eigen(balanced);
+    unitary_ = eigen.vectors.cast<std::complex<double>>();
+    triangle_ = Matrix(eigen.values.asDiagonal()).cast<std::complex<double>>();
+    return;
+  }
   const Eigen::ComplexSchur<Eigen::MatrixXcd> schur(
       Eigen::MatrixXcd(balanced.cast<std::complex<double>>()));
   unitary_ = schur.matrixU();

@@ -20,8 +20,11 @@ bool secants_match(MeanDrift& drift, const Vector& root, const Matrix& jacobian)
   const auto matches = [&](const Vector& step) {
     return (solve(jacobian, drift.value(root + step) - centre) - step).norm() < 0.01 * step.norm();
   };
+  // Rounding a constant splits a degenerate root into simple ones, each linear on a tiny scale.
+  const double blur = 1e-15 * drift.value(root + generic).norm() / (jacobian * weakest).norm();
   return std::ranges::any_of(std::array{1e-5, 1e-7, 1e-3, 1e-9, 1e-11}, [&](double share) {
     const double radius = share * (1 + root.norm());
+    if (share < 1e-7 && radius < blur) return false;
     return matches(radius * weakest) && matches(-radius * weakest) &&
            (root.size() == 1 || matches(radius * generic));
   });
@@ -74,11 +77,21 @@ std::vector<std::vector<Index>> interacting_coordinates(MeanDrift& drift, const 
   });
 }
 
-/// `data_size` is that of one sample's drift, whose mean cancels only to rounding.
+/// What hides the drift's leading term from a close look.
+struct Haze {
+  /// Of one sample's drift, whose mean cancels only to rounding.
+  double data_size;
+  /// At the root as it was found.
+  Matrix jacobian;
+};
+
 std::optional<PowerLaw> order_along(MeanDrift& drift, const Vector& root, const LimitBlock& block,
-                                    const Vector& direction, double data_size) {
+                                    const Vector& direction, const Haze& haze) {
   const Vector centre = drift.value(root);
   const double place = Vector(root(block.coordinates)).norm();
+  const double slope = (haze.jacobian * direction).norm();
+  const double far = drift.value(displaced(root, block, direction))(block.coordinates).norm();
+  const double stray_slope = slope < 1e-9 * std::min(far, 1e3) ? slope : 0;
   double rounding = 0;
   const auto measure = [&](double radius) {
     const Vector x = displaced(root, block, radius * direction);
@@ -88,7 +101,7 @@ std::optional<PowerLaw> order_along(MeanDrift& drift, const Vector& root, const 
     // maximum guards against a rounding error that happens to be small.
     const double size = precise.stableNorm(), error = (precise - plain).stableNorm();
     rounding = error < 1e-12 * size && rounding < 1e-9 * size ? 0 : std::max(error, rounding / 4);
-    return Measurement{size, rounding + 1e-17 * data_size};
+    return Measurement{size, rounding + 1e-17 * haze.data_size + stray_slope * radius};
   };
   return find_power_law(measure, 0.7371, std::max(1e-9 * place, 1e-22));
 }
@@ -122,7 +135,7 @@ std::optional<std::string> fault_of(const LimitDrift& limit) {
       return std::nullopt;
     }
   }
-  for (std::uint64_t seed = 0; seed < kDirections; ++seed) {
+  for (std::uint64_t seed = 0; seed < (size == 1 ? 1 : kDirections); ++seed) {
     const Vector y = generic_direction(size, seed);
     if (!(y.dot(limit(y)) < 0 && y.dot(limit(-y)) > 0)) {
       return "the root is degenerate, and the drift does not point back to it from every side";
@@ -132,10 +145,10 @@ std::optional<std::string> fault_of(const LimitDrift& limit) {
 }
 
 std::variant<LimitBlock, std::string> measure_block(MeanDrift& drift, const Vector& root,
-                                                    LimitBlock block, double data_size) {
+                                                    LimitBlock block, const Haze& haze) {
   const Vector direction = generic_direction(block.size());
-  const auto ahead = order_along(drift, root, block, direction, data_size);
-  const auto behind = order_along(drift, root, block, -direction, data_size);
+  const auto ahead = order_along(drift, root, block, direction, haze);
+  const auto behind = order_along(drift, root, block, -direction, haze);
   if ((ahead && ahead->order < 1e-3) || (behind && behind->order < 1e-3)) {
     return "the drift jumps at the root, so Condition 3.1 fails: X - root is of order alpha, and "
            "its law depends on that of the noise";
@@ -215,10 +228,12 @@ std::variant<std::vector<LimitBlock>, std::string> find_limit_blocks(MeanDrift& 
                                                                      const Vector& root,
                                                                      const Matrix& noise) {
   const bool has_data = drift.integrand().model.drift_varies_with(varies::kData);
+  const Matrix jacobian = drift.jacobian(root);
   std::vector<LimitBlock> blocks;
   for (const std::vector<Index>& coordinates : interacting_coordinates(drift, root)) {
     const double data_size = has_data ? std::sqrt(noise(coordinates, coordinates).trace()) : 0;
-    auto block = measure_block(drift, root, {coordinates}, data_size);
+    auto block =
+        measure_block(drift, root, {coordinates}, {data_size, jacobian(coordinates, coordinates)});
     if (const auto* reason = std::get_if<std::string>(&block)) return *reason;
     blocks.push_back(std::get<LimitBlock>(std::move(block)));
   }
@@ -236,6 +251,7 @@ Vector LimitDrift::operator()(const Vector& y) const {
 }
 
 Matrix LimitDrift::jacobian(const Vector& y) const {
+  if (block_.size() == 1) return block_.order * (*this)(y) / y[0];
   const Matrix whole = drift_->jacobian(displaced(root_, block_, block_.radius * y));
   return whole(block_.coordinates, block_.coordinates) / std::pow(block_.radius, block_.order - 1);
 }

@@ -52,15 +52,16 @@ Matrix MeanDrift::mean_along(Pass& pass, NodeId output, const Vector& x, const M
 }
 
 Matrix MeanDrift::jacobian(const Vector& x) {
-  if (!integrand_->switches.moving_jump) {
-    return mean_along(slopes_, integrand_->slope, x, identity(x.size()));
+  if (jacobian_at_ && (integrand_->affine || *jacobian_at_ == x)) return jacobian_;
+  jacobian_ = identity(x.size());
+  if (integrand_->switches.moving_jump) {
+    const auto mean = [this](const Vector& at) { return value(at); };
+    for (auto column : jacobian_.colwise()) column = difference(mean, x, column);
+  } else {
+    jacobian_ = mean_along(slopes_, integrand_->slope, x, jacobian_);
   }
-  Matrix jacobian(x.size(), x.size());
-  for (Index k = 0; k < x.size(); ++k) {
-    jacobian.col(k) =
-        difference([this](const Vector& at) { return value(at); }, x, Vector::Unit(x.size(), k));
-  }
-  return jacobian;
+  jacobian_at_ = x;
+  return jacobian_;
 }
 
 Vector MeanDrift::curvature(const Vector& x, const Matrix& covariance) {

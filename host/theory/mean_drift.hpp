@@ -48,6 +48,9 @@ class MeanDrift {
   DataRule few_;
   Pass values_, slopes_;
   std::optional<BasicPass<long double>> precise_;
+  /// The latest Jacobian, and where it was taken.
+  Matrix jacobian_;
+  std::optional<Vector> jacobian_at_;
 };
 
 }  // namespace gpu_sweep::theory

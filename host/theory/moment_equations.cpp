@@ -115,7 +115,7 @@ std::optional<MomentEquations> MomentEquations::build(const Integrand& integrand
     return std::nullopt;
   }
   const Index states = chained ? Index(integrand.model.chain->states()) : 1;
-  const double groups = chained ? double(products.cells.size() >> integrand.listed_coins) : 1;
+  const double groups = chained ? double(products.cells.moves()) : 1;
   // Without exact moments to show for it, less work is worth doing.
   const double most_unknowns = integrand.affine ? 800 : 100;
   for (const int order : {4, 2, 1}) {

@@ -46,7 +46,8 @@ class RootSearch {
         fine_(projected_field(drift_field(drift), *model_, kProjectedStep)),
         rough_(projected_field(drift_field(rough), *model_, kProjectedStep)),
         guess_(project(*model_, to_vector(model_->root_guess))),
-        work_(double(rough.rule().size()) * std::pow(double(integrand_->dim), 2)) {}
+        work_(double(rough.rule().size() + integrand_->dim) *
+              std::pow(double(integrand_->dim), 2)) {}
 
   std::optional<Roots> run() {
     const bool linear = integrand_->affine && !model_->projection;
@@ -76,6 +77,8 @@ class RootSearch {
     if (!left.allFinite() || !(is_invertible(jacobian) || left.norm() <= rounding)) return {};
     return root - inverse * left;
   }
+
+  bool can_afford_flows() const { return work_ < 1e6; }
 
   Vector rounded(const Vector& root) const {
     return prefer_round_numbers(fine_, root, model_->drift_varies_with(varies::kData));
@@ -112,10 +115,13 @@ class RootSearch {
   bool attracts(const Vector& root) const {
     const Matrix jacobian = rough_.jacobian(root);
     if (jacobian.allFinite()) {
+      const Matrix margin = 1e-10 * jacobian.norm() * identity(root.size());
+      if (is_positive_definite(-plus_transpose(jacobian) - margin)) return true;
       const Spectrum spectrum(jacobian);
       if (spectrum.is_hurwitz() || spectrum.is_repelling()) return spectrum.is_hurwitz();
     }
     return std::ranges::all_of(nudges(root, 101), [&](const Vector& seed) {
+      if (!can_afford_flows()) return rough_.value(seed).dot(root - seed) > 0;
       const std::optional<Vector> end = follow_flow(rough_, seed, {.known = {root}});
       return end && same_root(*end, root);
     });
@@ -153,8 +159,8 @@ class RootSearch {
     std::vector<Vector> all;
     for (const auto& start : model_->starts) all.push_back(to_vector(start));
     all.resize(std::min<std::size_t>(all.size(), 64));
-    if (!centre.isZero(0)) all.emplace_back(-centre);
-    const int pairs = work_ <= 256 ? 6 : work_ <= 4096 ? 2 : 1;
+    if (can_afford_flows() && !centre.isZero(0)) all.emplace_back(-centre);
+    const int pairs = work_ <= 512 ? 6 : work_ <= 4096 ? 2 : can_afford_flows() ? 1 : 0;
     for (int pair = 0; pair < pairs; ++pair) {
       const double distance = (1 + centre.norm()) * std::pow(2.0, pairs > 2 ? pair - 1 : pair + 1);
       const Vector offset = distance * generic_direction(centre.size(), pair);
@@ -166,10 +172,12 @@ class RootSearch {
   }
 
   std::vector<Vector> other_roots(const Vector& used) const {
+    const std::vector<Vector> tries = seeds(used);
+    if (tries.empty()) return {};
     FlowOptions search{.patience = 40};
     search.known.push_back(follow_flow(rough_, used, {.near = true}).value_or(used));
     std::vector<Vector> found;
-    for (const Vector& seed : seeds(used)) {
+    for (const Vector& seed : tries) {
       const std::optional<Vector> end = follow_flow(rough_, seed, search);
       if (!end || is_among(search.known, *end)) continue;
       // A staircase on few points has roots all around the true one.
@@ -239,7 +247,7 @@ class RootSearch {
   const Model* model_;
   Field fine_, rough_;
   Vector guess_;
-  /// Of one rough Jacobian.
+  /// Of one rough Jacobian and a solve with it.
   double work_;
   Roots roots_;
 };

@@ -53,8 +53,9 @@ DataRule sobol_rule(const Integrand& integrand, const Cells& cells, Index points
                     std::uint64_t seed) {
   if (integrand.draws.empty()) return {cells, {}};
   const Index per_cell = floor_power_of_two(points / cells.size());
-  const Index stored = floor_power_of_two(
-      std::min({points, kPointsAcrossJumps, kMostStoredDraws / std::ssize(integrand.draws)}));
+  const Index stored =
+      floor_power_of_two(std::min({per_cell * cells.moves(), kPointsAcrossJumps,
+                                   kMostStoredDraws / std::ssize(integrand.draws)}));
   Cubature cubature = sobol_cubature(integrand.laws(), stored, seed);
   const Index draws = std::ssize(integrand.draws);
   if (count_draws(integrand, Law::gaussian) == draws && !integrand.switches.in_draws &&
@@ -118,7 +119,7 @@ std::optional<RuleChoice> choose_product(const Integrand& integrand, const Cells
   return RuleChoice{{best, best},
                     rough,
                     {{check, check}},
-                    1,
+                    2,
                     fmt::format("Gauss quadrature on {} points{}", best.size(),
                                 split ? ", cut at kinks and jumps" : "")};
 }

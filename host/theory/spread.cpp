@@ -53,8 +53,7 @@ std::optional<Spread> secant_spread(const Field& field, const Vector& root, cons
     const double misfit = logs.abs().maxCoeff();
     if (linear && iteration == 0 && misfit < kCloseEnough) return std::nullopt;
     if (misfit < kSettled || (!linear && iteration + 1 == kMostIterations && misfit < 2)) {
-      // Tails that are heavier than a Gaussian's relax up to about twice as slowly.
-      return Spread{balanced, 2 / (-alpha * spectrum.abscissa())};
+      return Spread{balanced, 1 / (-alpha * spectrum.abscissa())};
     }
     covariance = congruence(steps * change.vectors, (kDamping * logs).exp().matrix().asDiagonal());
   }

@@ -10,6 +10,7 @@ namespace gpu_sweep::theory {
 struct Spread {
   /// Of X.
   Matrix covariance;
+  /// Of the linear stand-in.
   double relaxation_steps = 0;
 };
 
