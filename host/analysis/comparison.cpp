@@ -33,8 +33,7 @@ double critical_z(std::size_t comparisons, std::size_t groups) {
 
 Finding judge(const Comparison& comparison, std::size_t repeats) {
   const Jackknifed& measured = comparison.measured;
-  const Finding nothing{.text = "there are too few chains for an error bar"};
-  if (measured.groups < 2) return nothing;
+  if (measured.groups < 2) return {.text = "there are too few chains for an error bar"};
   const double critical = critical_z(measured.size() * repeats, measured.groups);
   const Values error = measured.error();
   std::optional<std::size_t> worst;

@@ -39,6 +39,6 @@ Measurement measure(const RunData& data, const std::vector<LimitDensity>& limits
 std::vector<double> shown_scaling(const Problem& problem);
 
 /// The run as the result shows it.
-Run describe_run(const RunData& data, const Measurement& measurement);
+Run describe_run(const RunData& data, const Measurement& measured);
 
 }  // namespace gpu_sweep

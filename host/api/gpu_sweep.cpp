@@ -25,15 +25,13 @@ void refuse_long_run(const SweepSpec& sweep, const RunOptions& options,
                      const std::vector<Experiment>& experiments) {
   const bool sized = !sweep.chains.empty() && !sweep.burn_in.empty() && !sweep.steps.empty();
   if (sized || options.confirm_long_run) return;
-  on_first_rank(options.ranks, [&] {
-    const double hours = expected_seconds(experiments) / kHour;
-    if (hours <= 1) return;
-    throw InputError(fmt::format(
-        "sweep: this run would take about {:.3g} hours, so it was not started. Shorten it with a "
-        "larger --tolerance, a larger smallest --alpha, or --chains, --burn-in and --steps; or "
-        "confirm it with --yes",
-        hours));
-  });
+  const double hours = expected_seconds(experiments) / kHour;
+  if (hours <= 1) return;
+  throw InputError(fmt::format(
+      "sweep: this run would take about {:.3g} hours, so it was not started. Shorten it with a "
+      "larger --tolerance, a larger smallest --alpha, or --chains, --burn-in and --steps; or "
+      "confirm it with --yes",
+      hours));
 }
 
 void tell(const RunOptions& options, const std::vector<std::string>& lines) {

@@ -87,7 +87,8 @@ Schedule schedule_for(const Problem& problem, std::vector<Outlook> outlooks) {
     sizes.push_back(run_sizes(problem, outlook));
     outlook.far_from_limit = bends_within_spread(problem, outlook);
   }
-  Schedule schedule{.plan = plan_runs(problem, outlooks, sizes), .outlooks = std::move(outlooks)};
+  Schedule schedule{.plan = plan_runs(problem, outlooks, sizes)};
+  schedule.outlooks = std::move(outlooks);
   for (const Outlook& outlook : schedule.outlooks) {
     RunPlan& run = schedule.plan.runs[outlook.index];
     run.start_spread = plan_start_spread(problem, outlook);
