@@ -106,7 +106,11 @@ void Analysis::analyse_root(const Roots& roots) {
           spectrum.abscissa()));
     }
   }
-  if (linear.regular) return withhold("J is not Hurwitz: it has eigenvalues on the imaginary axis");
+  if (linear.regular) {
+    return withhold(
+        "J is not Hurwitz: beside its largest eigenvalue, another has no real part (if the "
+        "features differ widely in scale, standardize them)");
+  }
   if (integrand_.affine) {
     return withhold(
         "J is singular, so it is not Hurwitz and the root is one of a continuum, along "
@@ -120,7 +124,8 @@ void Analysis::analyse_regular(const Linearisation& linear, const Spectrum& spec
   const Matrix& jacobian = linear.jacobian.value();
   theory.hurwitz = true;
   if (theory.noise_covariance) {
-    recursion_.emplace(integrand_, rules_, root_, jacobian, spectrum, noise_, finite_moments_);
+    recursion_.emplace(integrand_, rules_, root_, jacobian, spectrum, noise_, finite_moments_,
+                       data_relaxation_);
     theory.largest_stable_alpha = recursion_->largest_stable_stepsize();
     theory.stability_basis = recursion_->stability_basis();
   }
@@ -243,7 +248,7 @@ Analysis::Step Analysis::at(double alpha) {
     step.theory.time_step = vector_tensor(((2 - 2 * exponents) * std::log(alpha)).exp());
   }
   // Over the distances that the noise covers, the tangent may be far from the drift.
-  const bool tangent_in_doubt = recursion_ && step.theory.stable == true && !integrand_.affine &&
+  const bool tangent_in_doubt = recursion_ && step.theory.stable != false && !integrand_.affine &&
                                 !noise_.vanishes && root_.size() <= kMostDimToCheckTangent;
   if (!recursion_ && !laws_.empty()) {
     add_gibbs_scales(step);

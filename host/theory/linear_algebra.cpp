@@ -77,6 +77,10 @@ Vector generic_direction(Index size, std::uint64_t seed) {
   return direction.normalized();
 }
 
+Vector diagonal_units(const Matrix& a) {
+  return safe_reciprocal(a.diagonal().cwiseAbs().cwiseSqrt());
+}
+
 Matrix solve(const Matrix& a, const Matrix& b) {
   const Vector rows = safe_reciprocal(a.cwiseAbs().rowwise().maxCoeff());
   const Matrix scaled = rows.asDiagonal() * a, right = rows.asDiagonal() * b;
@@ -84,9 +88,14 @@ Matrix solve(const Matrix& a, const Matrix& b) {
 }
 
 bool is_invertible(const Matrix& a) {
-  Matrix scaled = a;
-  balance(scaled);
-  return scaled.norm() * solve(scaled, identity(a.rows())).norm() < 1e14;
+  const auto is_well_conditioned = [](Matrix scaled) {
+    balance(scaled);
+    return scaled.norm() * solve(scaled, identity(scaled.rows())).norm() < 1e14;
+  };
+  const Vector units = diagonal_units(a);
+  return is_well_conditioned(a) ||
+         (units.maxCoeff() < 1e12 * units.minCoeff() &&
+          is_well_conditioned(units.asDiagonal() * a * units.asDiagonal()));
 }
 
 Matrix pseudo_inverse(const Matrix& a) {

@@ -26,6 +26,8 @@ Matrix congruence(const Matrix& map, const Matrix& covariance);
 /// A unit vector with no special direction, the same for the same seed.
 Vector generic_direction(Index size, std::uint64_t seed = 0);
 
+/// The D that makes the diagonal of D A D plus or minus one, where it is not zero.
+Vector diagonal_units(const Matrix& a);
 /// A^-1 B, which is not finite or not meaningful if A is singular.
 Matrix solve(const Matrix& a, const Matrix& b);
 /// Whether A is far from singular once its rows and columns are scaled.

@@ -59,7 +59,7 @@ double multiplicative_growth(const Integrand& integrand, const RuleChoice& rules
 
 LinearRecursion::LinearRecursion(const Integrand& integrand, const RuleChoice& rules,
                                  const Vector& root, Matrix jacobian, Spectrum spectrum,
-                                 Noise noise, int finite_moments)
+                                 Noise noise, int finite_moments, double data_relaxation)
     : integrand_(&integrand),
       jacobian_(std::move(jacobian)),
       spectrum_(std::move(spectrum)),
@@ -76,23 +76,26 @@ LinearRecursion::LinearRecursion(const Integrand& integrand, const RuleChoice& r
     equations_ = MomentEquations::build(integrand, rules, root,
                                         std::min(finite_moments, is_whole_recursion_ ? 4 : 2));
   }
-  find_largest_stable_stepsize(rules, root);
+  find_largest_stable_stepsize(rules, root, data_relaxation);
 }
 
-void LinearRecursion::find_largest_stable_stepsize(const RuleChoice& rules, const Vector& root) {
+void LinearRecursion::find_largest_stable_stepsize(const RuleChoice& rules, const Vector& root,
+                                                   double data_relaxation) {
   largest_ = spectrum_.largest_stable_stepsize();
   const std::string subject = is_whole_recursion_ ? "" : " of the recursion linearised at the root";
   basis_ = "stability" + subject;
   if (!multiplicative_) return;
   const double ceiling = largest_;
-  largest_ =
-      1 / (1 / ceiling + multiplicative_growth(*integrand_, rules, root, jacobian_, spectrum_));
+  const double growth = multiplicative_growth(*integrand_, rules, root, jacobian_, spectrum_);
+  largest_if_independent_ = 1 / (1 / ceiling + growth);
+  // Slopes with correlation r act as independent ones of 1 + 4 r / (1 - r) times the variance.
+  largest_ = 1 / (1 / ceiling + growth * (4 * data_relaxation - 3));
   basis_ = "mean-square " + basis_;
   const double solves =
       equations_ && equations_->order() >= 2 ? 1e8 / equations_->mean_square_cost() : 0;
   if (solves < 8) {
     basis_ +=
-        integrand_->has_memory() ? ", estimated as if the data were independent" : ", estimated";
+        integrand_->has_memory() ? ", estimated with caution for correlated data" : ", estimated";
     return;
   }
   // Correlated data can be stable beyond the limit of the mean.
@@ -113,10 +116,9 @@ double LinearRecursion::inflation(StepsizeTheory& step) const {
   step.stable = true;
   if (!multiplicative_) return 1;
   if (!equations_ || equations_->order() < 2) {
-    const double share = step.alpha / largest_;
-    const double memory = integrand_->has_memory() ? 2 : 1;
-    if (share * memory > 0.7) step.stable.reset();
-    if (is_whole_recursion_ && share > 1.3 * memory * memory) step.stable = false;
+    const double share = step.alpha / largest_if_independent_;
+    if (step.alpha > 0.7 * largest_) step.stable.reset();
+    if (is_whole_recursion_ && !integrand_->has_memory() && share > 1.3) step.stable = false;
     return std::min(kBeyondTheLimit, 1 / std::max(0.0, 1 - share));
   }
   if (const std::optional<double> gain = equations_->mean_square_gain(step.alpha)) {

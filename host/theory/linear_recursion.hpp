@@ -14,7 +14,8 @@ class LinearRecursion {
  public:
   /// Moments of the noise exist up to `finite_moments`.
   LinearRecursion(const Integrand& integrand, const RuleChoice& rules, const Vector& root,
-                  Matrix jacobian, Spectrum spectrum, Noise noise, int finite_moments);
+                  Matrix jacobian, Spectrum spectrum, Noise noise, int finite_moments,
+                  double data_relaxation);
 
   double largest_stable_stepsize() const { return largest_; }
   const std::string& stability_basis() const { return basis_; }
@@ -28,7 +29,8 @@ class LinearRecursion {
   Step at(double alpha) const;
 
  private:
-  void find_largest_stable_stepsize(const RuleChoice& rules, const Vector& root);
+  void find_largest_stable_stepsize(const RuleChoice& rules, const Vector& root,
+                                    double data_relaxation);
   /// The factor by which multiplicative noise swells the covariance and slows forgetting. Sets
   /// whether the stepsize is stable.
   double inflation(StepsizeTheory& step) const;
@@ -41,7 +43,8 @@ class LinearRecursion {
   int finite_moments_;
   bool multiplicative_, is_whole_recursion_;
   std::optional<MomentEquations> equations_;
-  double largest_ = 0;
+  /// The second is an estimate that takes the data to be independent.
+  double largest_ = 0, largest_if_independent_ = 0;
   std::string basis_;
 };
 

@@ -14,20 +14,30 @@ namespace {
 
 /// Whether, at some radius, the drift on both sides of the root is what J says. A Newton step back
 /// from there is compared, so that the weakest direction counts as much as the strongest.
-bool secants_match(MeanDrift& drift, const Vector& root, const Matrix& jacobian) {
+bool secants_match(MeanDrift& drift, const Vector& root, const Matrix& jacobian,
+                   const Vector& units) {
   const Vector centre = drift.value(root), generic = generic_direction(root.size());
-  const Vector weakest = solve(jacobian, generic).normalized();
+  const Matrix scaled = jacobian * units.asDiagonal();
+  const Vector weakest = solve(units.asDiagonal() * scaled, generic).normalized();
   const auto matches = [&](const Vector& step) {
-    return (solve(jacobian, drift.value(root + step) - centre) - step).norm() < 0.01 * step.norm();
+    const Vector change = drift.value(root + units.cwiseProduct(step)) - centre;
+    return (solve(scaled, change) - step).norm() < 0.01 * step.norm();
   };
   // Rounding a constant splits a degenerate root into simple ones, each linear on a tiny scale.
-  const double blur = 1e-15 * drift.value(root + generic).norm() / (jacobian * weakest).norm();
-  return std::ranges::any_of(std::array{1e-5, 1e-7, 1e-3, 1e-9, 1e-11}, [&](double share) {
+  const double blur =
+      1e-15 * drift.value(root + units.cwiseProduct(generic)).norm() / (scaled * weakest).norm();
+  return std::ranges::any_of(std::array{1e-5, 1e-7, 1e-3, 1e-9, 1e-11, 1e-13}, [&](double share) {
     const double radius = share * (1 + root.norm());
-    if (share < 1e-7 && radius < blur) return false;
+    if (share < 1e-7 && radius < blur && std::isfinite(blur)) return false;
     return matches(radius * weakest) && matches(-radius * weakest) &&
            (root.size() == 1 || matches(radius * generic));
   });
+}
+
+/// In the given units or, as unstandardised features need, in those that even out J's diagonal.
+bool is_tangent(MeanDrift& drift, const Vector& root, const Matrix& jacobian) {
+  return secants_match(drift, root, jacobian, Vector::Ones(root.size())) ||
+         secants_match(drift, root, jacobian, diagonal_units(jacobian).normalized());
 }
 
 Matrix central_differences(MeanDrift& drift, const Vector& root, double span) {
@@ -216,9 +226,9 @@ Linearisation linearise(MeanDrift& drift, MeanDrift& rough, const Vector& root) 
   if (regular && !integrand.affine && (differenced || !drift.is_staircase())) {
     const bool rough_agrees =
         !differenced && drift.rule().size() > 4 * rough.rule().size() &&
-        secants_match(rough, root, rough.jacobian(root)) &&
+        is_tangent(rough, root, rough.jacobian(root)) &&
         solve(jacobian, rough.jacobian(root)).norm() < 1e2 * double(root.size());
-    regular = rough_agrees || secants_match(drift, root, jacobian);
+    regular = rough_agrees || is_tangent(drift, root, jacobian);
   }
   if (differenced && !regular) return {std::nullopt, false, true};
   return {jacobian, regular, differenced};

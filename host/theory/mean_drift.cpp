@@ -77,7 +77,8 @@ Vector MeanDrift::curvature(const Vector& x, const Matrix& covariance) {
     const auto bend = [&](double t) -> Vector {
       return (value(x + t * factor.col(k)) + value(x - t * factor.col(k)) - 2 * centre) / (t * t);
     };
-    terms.col(k) = (4 * bend(*h) - bend(2 * *h)) / 3;
+    // A second difference needs a wider span than a first to stand above the errors of the mean.
+    terms.col(k) = (4 * bend(2 * *h) - bend(4 * *h)) / 3;
   }
   return terms.rowwise().sum();
 }
@@ -102,7 +103,7 @@ double MeanDrift::switching_share(const DataRule& rule, const Vector& x, const V
 }
 
 std::optional<double> MeanDrift::difference_step(const Vector& x, const Vector& direction) {
-  constexpr double kShare = 0.25;
+  constexpr double kShare = 0.125;
   if (direction.isZero(0)) return std::nullopt;
   // Bisect, on a log scale, for the distance over which that share of the data switch.
   const double unit = (1 + x.norm()) / direction.norm();

@@ -7,12 +7,12 @@
 namespace gpu_sweep::theory {
 namespace {
 
-double nearest_simple_fraction(double value, double tolerance) {
+std::optional<double> simple_fraction_near(double value, double tolerance) {
   for (int denominator = 1; denominator <= 12; ++denominator) {
     const double fraction = std::round(value * denominator) / denominator;
     if (std::abs(fraction - value) * denominator <= tolerance) return fraction + 0.0;
   }
-  return value;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -49,7 +49,10 @@ std::optional<PowerLaw> find_power_law(const std::function<Measurement(double)>&
   }
   if (!(roughness(best) < kRoughest)) return std::nullopt;
   const double tolerance = std::max(4 * roughness(best), 1e-7);
-  return PowerLaw{nearest_simple_fraction(slope(best + 1), tolerance), radii[best + 2]};
+  const std::optional<double> fraction = simple_fraction_near(slope(best + 1), tolerance);
+  // The slopes of x log x creep on without end.
+  if (!fraction && roughness(best) > 1e-5) return std::nullopt;
+  return PowerLaw{fraction.value_or(slope(best + 1)), radii[best + 2]};
 }
 
 }  // namespace gpu_sweep::theory

@@ -15,7 +15,7 @@ constexpr double kProjectedStep = 1e-4;
 /// Rounding hides the last digits of a degenerate root, and a kink must be hit exactly, so a
 /// round number is taken wherever it is no worse a root.
 Vector prefer_round_numbers(const Field& field, Vector x, bool sums_data) {
-  const Vector round = (x * 100).array().round() / 100 + 0.0;
+  const Vector round = (x * 100).array().round() / 100;
   const Vector gap = (x - round).cwiseAbs();
   if (gap.minCoeff() > 2e-3 || gap.maxCoeff() == 0) return x;
   Vector residual = field.value(x).cwiseAbs();
@@ -81,11 +81,15 @@ class RootSearch {
   bool can_afford_flows() const { return work_ < 1e6; }
 
   Vector rounded(const Vector& root) const {
-    return prefer_round_numbers(fine_, root, model_->drift_varies_with(varies::kData));
+    // Adding zero turns -0 into 0.
+    return prefer_round_numbers(fine_, root, model_->drift_varies_with(varies::kData)).array() +
+           0.0;
   }
 
   std::optional<Vector> polish(const std::optional<Vector>& root) const {
-    return root ? follow_flow(fine_, *root, {.near = true, .patience = 60}) : std::nullopt;
+    const auto end =
+        root ? follow_flow(fine_, *root, {.near = true, .patience = 60}) : std::nullopt;
+    return end ? std::optional(rounded(*end)) : std::nullopt;
   }
 
   std::optional<Vector> first_root() {
@@ -186,7 +190,7 @@ class RootSearch {
       search.known.push_back(*end);
       const std::optional<Vector> root = polish(end);
       if (!root || is_among(found, *root) || !attracts(*root) || !is_apart(*root, used)) continue;
-      found.push_back(rounded(*root));
+      found.push_back(*root);
     }
     return found;
   }

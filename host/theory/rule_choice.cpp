@@ -131,7 +131,7 @@ RuleChoice choose_sampled(const Integrand& integrand, const Cells& cells) {
   const auto quadrature = [&](const Cells& finite, Index size, std::uint64_t seed, int degree) {
     DataRule rule = sobol_rule(integrand, finite, size, seed);
     rule.hermite_degree = degree;
-    if (seed != 0) rule.difference_span *= 1.25;
+    if (seed != 0) rule.difference_span *= 1.4;
     return Quadrature{exact_means && cells.is_complete() ? *exact_means : rule, rule};
   };
   // Every term of the expansion adds its own sampling noise to the sums over lags.

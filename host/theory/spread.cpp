@@ -11,6 +11,24 @@ Vector weaker_secant(const Field& field, const Vector& root, const Vector& step)
   return ahead.dot(step) > behind.dot(step) || !behind.allFinite() ? ahead : behind;
 }
 
+/// Of the Hurwitz matrix that maps the steps to their weaker secants; or, if there is none and
+/// `persist` is set, to their central ones.
+std::optional<Spectrum> secant_spectrum(const Field& field, const Vector& root, const Matrix& steps,
+                                        const Matrix& inverse_steps, bool persist) {
+  Matrix secants(root.size(), root.size());
+  for (const bool central : {false, true}) {
+    if (central && !persist) break;
+    for (Index k = 0; k < root.size(); ++k) {
+      const Vector step = steps.col(k);
+      secants.col(k) = central ? Vector((field.value(root + step) - field.value(root - step)) / 2)
+                               : weaker_secant(field, root, step);
+    }
+    if (!secants.allFinite()) break;
+    if (Spectrum spectrum(secants * inverse_steps); spectrum.is_hurwitz()) return spectrum;
+  }
+  return std::nullopt;
+}
+
 /// Balances pull and noise along one direction, taking the nearest distance at which they meet.
 Matrix isotropic_start(const Field& field, const Vector& root, double variance, double alpha) {
   const Vector direction = generic_direction(root.size());
@@ -40,20 +58,16 @@ std::optional<Spread> secant_spread(const Field& field, const Vector& root, cons
     const Vector lengths = axes.values.cwiseMax(1e-12 * axes.values.maxCoeff()).cwiseSqrt();
     const Matrix steps = axes.vectors * lengths.asDiagonal();
     const Matrix whitening = lengths.cwiseInverse().asDiagonal() * axes.vectors.transpose();
-    Matrix secants(root.size(), root.size());
-    for (Index k = 0; k < root.size(); ++k) {
-      secants.col(k) = weaker_secant(field, root, steps.col(k));
-    }
-    if (!secants.allFinite()) return std::nullopt;
-    const Spectrum spectrum(secants * whitening);
-    if (!spectrum.is_hurwitz()) return std::nullopt;
-    const Matrix balanced = alpha * spectrum.lyapunov(forcing) + one_step;
+    const std::optional<Spectrum> spectrum =
+        secant_spectrum(field, root, steps, whitening, !linear);
+    if (!spectrum) return std::nullopt;
+    const Matrix balanced = alpha * spectrum->lyapunov(forcing) + one_step;
     const SymmetricEigen change = symmetric_eigen(congruence(whitening, balanced));
     const Eigen::ArrayXd logs = change.values.array().max(1e-4).min(1e4).log();
     const double misfit = logs.abs().maxCoeff();
     if (linear && iteration == 0 && misfit < kCloseEnough) return std::nullopt;
     if (misfit < kSettled || (!linear && iteration + 1 == kMostIterations && misfit < 2)) {
-      return Spread{balanced, 1 / (-alpha * spectrum.abscissa())};
+      return Spread{balanced, 1 / (-alpha * spectrum->abscissa())};
     }
     covariance = congruence(steps * change.vectors, (kDamping * logs).exp().matrix().asDiagonal());
   }

@@ -114,6 +114,19 @@ TEST(Degenerate, AKinkInTheSlopeKeepsTheGaussianOnly) {
   EXPECT_THAT(theory.bias_reason, HasSubstr("kink"));
 }
 
+TEST(Degenerate, ALogarithmIsNoPowerLaw) {
+  EXPECT_THAT(theory_of("objective = '-x^2*log(abs(x))'; root_guess = 0.1").reason,
+              HasSubstr("no power law"));
+}
+
+TEST(Degenerate, ATieInAMaximumKeepsTheSquareRootScaling) {
+  const Prediction prediction =
+      predict_model(model_of("operator = '[1, 1]*(1 + max(x)/2)'"), {0.01});
+  EXPECT_TRUE(near(prediction.theory.scaling_exponent, {0.5, 0.5}));
+  EXPECT_TRUE(prediction.limit_model && prediction.guides[0].covariance);
+  EXPECT_FALSE(prediction.theory.bias || prediction.theory.covariance);
+}
+
 TEST(Degenerate, JumpsFailTheConditionButGuideThePlan) {
   for (const std::string& lines :
        {std::string("objective = 'abs(x)'"), std::string("objective = 'abs(x - 0.3337)'"),

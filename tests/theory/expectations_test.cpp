@@ -156,6 +156,15 @@ TEST(Jumps, MedianRegressionCarriesItsError) {
   EXPECT_LT(theory.relative_error, 0.03);
 }
 
+TEST(Jumps, ReluRegressionCarriesItsError) {
+  const Theory theory = theory_of(
+      "objective = '(relu(dot(a, x)) - relu(dot(a, [1, 2])) - e)^2/2'; root_guess = 0.5; "
+      "[random.a]; dim = 2; [random.e]; covariance = 2" +
+      kNoNoise);
+  EXPECT_TRUE(near(theory.covariance, {1, 0, 0, 1}, theory.relative_error));
+  EXPECT_LT(theory.relative_error, 0.05);
+}
+
 TEST(Chains, StayIsTheMatrixThatItStandsFor) {
   for (const std::string next : {"s", "s_next"}) {
     const std::string model = "drift = 'c[" + next +

@@ -11,6 +11,26 @@ TEST(Roots, AreFoundFarFromTheGuess) {
   EXPECT_TRUE(near(theory_of("objective = '100*(x[1] - x[0]^2)^2 + (1 - x[0])^2'").root, {1, 1}));
 }
 
+TEST(Roots, AreRegularInAnyUnits) {
+  const auto fit = [](const std::string& unit) {
+    return theory_of(
+        "objective = 'softplus(z) - y[s]*z'; [model.let]; z = 'x[0] + x[1]*a[s]*" + unit +
+        "'; [params]; a = [2, 3.5, 5, 7, 9]; y = [0, 1, 0, 1, 1]; [markov]; stay = 0" + kNoNoise);
+  };
+  const Theory plain = fit("1"), raw = fit("1e4");
+  EXPECT_NEAR(raw.root.value()[1] * 1e4, plain.root.value()[1], 1e-10);
+  EXPECT_NEAR(raw.averaged_covariance.value()[3] * 1e8 / plain.averaged_covariance.value()[3], 1,
+              1e-8);
+  EXPECT_TRUE(
+      theory_of("drift = ['1 - exp(x[0]/1e5 - 1)', '1e3*(1 - exp(1e3*x[1] - x[0]/1e5))']").bias);
+}
+
+TEST(Roots, AnInflectionIsNoStableRoot) {
+  const Theory theory = theory_of("objective = 'x^4/4 - x^3/3'; root_guess = -1");
+  EXPECT_TRUE(near(theory.root, {1}));
+  EXPECT_TRUE(theory.other_roots.empty());
+}
+
 TEST(Roots, AGuessOutsideTheDomainIsNotTheEnd) {
   const Theory theory = theory_of("drift = '1/x - x'");
   EXPECT_NEAR(std::abs(theory.root.value()[0]), 1, 1e-14);

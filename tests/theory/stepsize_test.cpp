@@ -26,6 +26,15 @@ TEST(Stability, IsEstimatedWhereTheEquationsAreTooLarge) {
   EXPECT_EQ(theory.stepsizes[1].stable, false);
 }
 
+TEST(Stability, CorrelatedSlopesLowerTheLimit) {
+  // The product of n squared factors has mean exp(n (77 alpha^2 - 2 alpha)), to second order.
+  const Theory theory =
+      theory_of("drift = '1 - (1 + z)*x'; [random.z]; correlation = 0.95" + kNoNoise, {0.01, 0.1});
+  EXPECT_NEAR(theory.largest_stable_alpha.value(), 2.0 / 77, 2e-3);
+  EXPECT_EQ(theory.stepsizes[0].stable, true);
+  EXPECT_NE(theory.stepsizes[1].stable, true);
+}
+
 TEST(Stability, RotationLowersTheLimit) {
   const Theory theory = theory_of("drift = 'A*x'; [params]; A = [[-1, 3], [-3, -1]]", {0.19, 0.21});
   EXPECT_NEAR(theory.largest_stable_alpha.value(), 0.2, 1e-12);
