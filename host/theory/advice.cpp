@@ -124,10 +124,11 @@ class Adviser {
 
     double steps = 1;
     for (const Vector& start : starts_) {
-      const double distance = (start - root_).norm();
+      // A start on the root is only known to be as good as the target.
+      const double distance = std::max((start - root_).norm(), std::sqrt(budget_));
       const double flowing = flow_time(field, start, root_, handover).value_or(0) / alpha;
       steps = std::max({steps, relaxation * std::log(distance / tolerance),
-                        flowing + relaxation * std::log(std::min(distance, handover) / tolerance)});
+                        flowing + relaxation * std::log(handover / tolerance)});
     }
     return steps;
   }

@@ -178,8 +178,11 @@ std::optional<Vector> newton_root(const Field& field, const Vector& start) {
 
 std::pair<Vector, double> cutting_plane_root(const Field& field, Vector x, int iterations) {
   const auto n = double(x.size());
-  const double dilation = n / std::sqrt(n * n - 1), squeeze = 1 - std::sqrt((n - 1) / (n + 1));
-  Matrix axes = 10 * (1 + x.norm()) * identity(x.size());
+  // On a line the flow has stalled beside the root, and this is bisection.
+  const bool line = x.size() == 1;
+  const double dilation = line ? 1 : n / std::sqrt(n * n - 1);
+  const double squeeze = line ? 0.5 : 1 - std::sqrt((n - 1) / (n + 1));
+  Matrix axes = (line ? 1e-6 : 10) * (1 + x.norm()) * identity(x.size());
   Vector earlier = x;
   for (int iteration = 0; iteration < iterations; ++iteration) {
     if (iteration == 3 * iterations / 4) earlier = x;

@@ -12,7 +12,7 @@ namespace {
 /// to the power `order`. Each round doubles the number of terms.
 Eigen::ArrayXd summed_powers(const Matrix& mixing, Matrix step, int order) {
   const Index dim = mixing.rows();
-  Vector sum = Vector::Zero(Index(std::pow(dim, order) + 0.5));
+  Vector sum = Vector::Zero(std::lround(std::pow(dim, order)));
   for (Index k = 0; k < dim; ++k) {
     sum += Moments::along(mixing.col(k), std::vector<double>(order + 1, 1))[order];
   }

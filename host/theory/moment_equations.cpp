@@ -16,7 +16,7 @@ double count_monomials(Index variables, int degree) {
 
 /// Every list of `length` indices below `base`, with the first changing slowest.
 std::vector<std::vector<Index>> all_index_lists(Index base, int length) {
-  std::vector<std::vector<Index>> lists(std::size_t(std::pow(base, length) + 0.5));
+  std::vector<std::vector<Index>> lists(std::lround(std::pow(base, length)));
   for (Index flat = 0; flat < std::ssize(lists); ++flat) {
     lists[flat].resize(length);
     for (Index k = length - 1, rest = flat; k >= 0; --k, rest /= base) lists[flat][k] = rest % base;

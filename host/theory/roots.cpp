@@ -12,17 +12,24 @@ namespace {
 /// A projected root is the fixed point of a mean step this short.
 constexpr double kProjectedStep = 1e-4;
 
+/// The size of the field a fair way from x, to judge a residual by.
+double typical_size(const Field& field, const Vector& x) {
+  const Vector step = generic_direction(x.size());
+  return std::fmin(field.value(x + step).norm(), field.value(x - step).norm());
+}
+
 /// Rounding hides the last digits of a degenerate root, and a kink must be hit exactly, so a
 /// round number is taken wherever it is no worse a root.
 Vector prefer_round_numbers(const Field& field, Vector x, bool sums_data) {
-  const Vector round = (x * 100).array().round() / 100;
+  Vector round = (x * 100).array().round() / 100;
   const Vector gap = (x - round).cwiseAbs();
   if (gap.minCoeff() > 2e-3 || gap.maxCoeff() == 0) return x;
+  const double typical = typical_size(field, x);
   Vector residual = field.value(x).cwiseAbs();
-  if (sums_data) {
-    const double typical = field.value(x + generic_direction(x.size())).norm();
-    residual.array() += std::isfinite(typical) ? 2e-15 * typical : 0;
-  }
+  // Beside a jump the residual says nothing of the distance to the root.
+  if (residual.norm() > 1e-9 * typical)
+    return (gap.array() < 1e-13 * (1 + x.norm())).select(round, x);
+  if (sums_data && std::isfinite(typical)) residual.array() += 2e-15 * typical;
   if (gap.maxCoeff() <= 2e-3 && field.value(round).norm() <= residual.norm()) return round;
   for (Index i = 0; i < x.size(); ++i) {
     if (gap[i] == 0 || gap[i] > 1e-4) continue;
@@ -54,11 +61,9 @@ class RootSearch {
     std::optional<Vector> root = linear ? affine_root() : first_root();
     if (!root) return std::nullopt;
     if (!linear && !attracts(*root)) root = lead_on(*root);
-    if (is_on_ridge(*root)) {
-      root = slide_along_ridge(*root);
-    } else if (!linear && attracts(*root)) {
-      roots_.others = other_roots(*root);
-    }
+    const bool ridge = is_on_ridge(*root);
+    if (ridge) root = slide_along_ridge(*root);
+    if (!linear && !ridge && attracts(*root)) roots_.others = other_roots(*root);
     roots_.used = rounded(*root);
     roots_.constrained = is_constrained(roots_.used);
     if (!roots_.others.empty()) note_others();
@@ -99,7 +104,7 @@ class RootSearch {
       root = follow_flow(fine_, guess_, {.patience = 60});
     }
     if (root) return root;
-    if (const std::optional<Vector> any = newton_root(fine_, guess_)) return any;
+    if (std::optional<Vector> any = newton_root(fine_, guess_)) return any;
     for (const Vector& seed : seeds(guess_)) {
       if (root = polish(follow_flow(rough_, seed, {.patience = 60})); root) {
         roots_.notes.push_back(fmt::format("No root was found from {}; the search went on from {}.",
@@ -207,11 +212,10 @@ class RootSearch {
                                                     fine_.value(root - 0.1 * gap).dot(gap) > 0);
   }
 
-  /// On a jump, as of an L1 penalty, the flow stalls before the other coordinates have settled.
+  /// On a jump, as of an L1 penalty, the flow stalls short of the root.
   bool is_on_ridge(const Vector& x) const {
-    const Vector step = 1e-9 * (1 + x.norm()) * generic_direction(x.size());
-    return x.size() > 1 && integrand_->switches.fixed_jump && !fine_.value(x).isZero(1e-12) &&
-           drift_->switching_share(x, step) > 0 && !integrand_->switches.moving;
+    return integrand_->switches.fixed_jump && !drift_->is_staircase() &&
+           fine_.value(x).norm() > 1e-9 * typical_size(fine_, x);
   }
 
   Vector slide_along_ridge(const Vector& x) {

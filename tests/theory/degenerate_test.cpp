@@ -133,7 +133,7 @@ TEST(Degenerate, JumpsFailTheConditionButGuideThePlan) {
         "objective = 'abs(x - y[s])'; [params]; y = [1, 2.5, 7]; [markov]; stay = 0" + kNoNoise}) {
     const Prediction prediction = predict_model(model_of(lines), {0.01});
     EXPECT_THAT(prediction.theory.reason, HasSubstr("jumps")) << lines;
-    EXPECT_FALSE(prediction.theory.scaling_exponent);
+    EXPECT_FALSE(prediction.theory.scaling_exponent || prediction.theory.jacobian) << lines;
     EXPECT_NEAR(std::log10(prediction.guides[0].covariance.value()[0]), -4, 0.7) << lines;
   }
 }

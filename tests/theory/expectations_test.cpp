@@ -194,16 +194,42 @@ TEST(Chains, NoiseThatCancelsOverAPeriodHasNoLaw) {
   EXPECT_TRUE(near(exact_of(theory).covariance, {0.01 / (1.99 * 1.99)}));
 }
 
+/// With the rows of y kept with probability one half, and no additive noise.
+Theory theory_of_table(const std::string& lines, const Tensor& y) {
+  Spec spec = parse_spec("[model]\n" + lines +
+                         "\n[markov]\nstay = 0.5\n[noise]\nlaw = 'none'\n[sweep]\nalpha = 0.1");
+  spec.params["y"] = y;
+  return predict_model(build_model(spec), {0.01}).theory;
+}
+
+Tensor alternating_signs(std::size_t rows) {
+  Tensor signs = Tensor::filled({rows}, 1);
+  for (std::size_t row = 0; row < rows; row += 2) signs[row] = -1;
+  return signs;
+}
+
 TEST(Chains, ALongTableIsSearchedOnASampleAndSummedInFull) {
   constexpr std::size_t kRows = 20'000;
-  Spec spec = parse_spec(
-      "[model]\ndrift = 'y[s] - exp(x)'\n[params]\ny = [1, 2]\n[markov]\nstay = 0.5\n[noise]\nlaw "
-      "= 'none'\n[sweep]\nalpha = 0.1");
-  Tensor& y = spec.params["y"] = Tensor::filled({kRows}, 0);
+  Tensor y = Tensor::filled({kRows}, 0);
   y[kRows / 3] = kRows;
-  const Theory theory = predict_model(build_model(spec), {0.01}).theory;
+  const Theory theory = theory_of_table("drift = 'y[s] - exp(x)'", y);
   EXPECT_TRUE(near(theory.root, {0}));
   EXPECT_TRUE(near(theory.noise_covariance, {3.0 * (kRows - 1)}));
+}
+
+TEST(Chains, TooManyPairsOfRowsAreSampled) {
+  const Theory theory = theory_of_table("drift = 'y[s_next] - x'", alternating_signs(5000));
+  EXPECT_NEAR(theory.root.value()[0], 0, theory.root_error);
+  EXPECT_NEAR(theory.noise_covariance.value()[0] / 3, 1, theory.relative_error);
+  EXPECT_LT(theory.relative_error, 0.1);
+}
+
+TEST(Chains, ManyRowsShareOutTheDraws) {
+  const Theory theory = theory_of_table("drift = 'y[s] + sin(z) - x'\n[random.z]\nlaw = 'gaussian'",
+                                        alternating_signs(2000));
+  EXPECT_NEAR(theory.noise_covariance.value()[0] / (3.5 - std::exp(-2) / 2), 1,
+              theory.relative_error);
+  EXPECT_LT(theory.relative_error, 0.2);
 }
 
 }  // namespace

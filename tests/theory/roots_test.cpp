@@ -108,6 +108,15 @@ TEST(Roots, TheLassoSlidesAlongItsKink) {
   EXPECT_EQ(theory.limit_law, LimitLaw::unknown);
 }
 
+TEST(Roots, AMedianBesideARoundNumberStaysPut) {
+  const std::string data = "; [params]; y = [-1, 0.00005, 2]; [markov]; stay = 0" + kNoNoise;
+  EXPECT_TRUE(
+      near(theory_of("objective = 'abs(x - y[s])'; root_guess = 1" + data).root, {5e-5}, 1e-12));
+  EXPECT_TRUE(near(
+      theory_of("objective = 'abs(x[0] + x[1] - y[s]) + abs(x[0] - x[1] - 2*y[s])'" + data).root,
+      {7.5e-5, -2.5e-5}));
+}
+
 TEST(Roots, WithoutNoiseThereIsNoLawButStillAStableStepsize) {
   const Theory theory = theory_of("objective = '(z*x - z/3)^2/2'; [random.z]; dim = 1" + kNoNoise);
   EXPECT_THAT(theory.reason, HasSubstr("no noise"));
