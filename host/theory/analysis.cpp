@@ -20,6 +20,8 @@ bool is_bounded_by_projection(const Model& model) {
 
 /// Beyond this, a quadrature is too rough for its moments to be called exact.
 constexpr double kExactEnough = 1e-7;
+/// And beyond this, for any prediction.
+constexpr double kHopeless = 0.5;
 
 }  // namespace
 
@@ -34,6 +36,11 @@ Analysis::Analysis(const Model& model)
   root_ = roots ? roots->used : to_vector(model.root_guess);
   tail_index_ = find_tail_index();
   finite_moments_ = int(std::clamp(std::ceil(tail_index_) - 1, 0.0, 4.0));
+  if (!roots && !rough_.value(root_).allFinite()) {
+    withhold(fmt::format("no root was found: the mean drift is not finite at {}",
+                         describe_point(root_)));
+    return;
+  }
   if (!roots) {
     withhold(fmt::format(
         "no root of the mean drift was found from {}: there may be none (as in logistic regression "
@@ -137,6 +144,11 @@ void Analysis::analyse_regular(const Linearisation& linear, const Spectrum& spec
       quadrature_errors(integrand_, rules_, root_, jacobian, expansion, with_bias);
   theory.root_error += errors.root;
   theory.relative_error = errors.relative;
+  if (errors.relative > kHopeless) {
+    return withhold(
+        "the expectations over the data do not settle as the quadrature is refined; they may not "
+        "exist");
+  }
   theory.bias_error = errors.bias;
   theory.averaged_covariance = matrix_tensor(expansion.averaged_covariance);
   theory.limit_sde = describe_linear_sde(jacobian, noise_.long_run());

@@ -21,6 +21,14 @@ double longest_faithful_time(const Matrix& jacobian, double wanted) {
   return growth > 0 ? std::min(wanted, 0.5 / growth) : wanted;
 }
 
+/// On a line, a distance along the flow by which the field has changed sign.
+double distance_to_turn(const Field& field, const Vector& x) {
+  const Vector heading = field.value(x).normalized();
+  double distance = 1e-9 * (1 + x.norm());
+  while (distance < 1e12 && field.value(x + distance * heading).dot(heading) > 0) distance *= 2;
+  return distance;
+}
+
 /// Pseudo-transient continuation: backward Euler steps, as long as the linearisation allows.
 class FlowFollower {
  public:
@@ -178,11 +186,11 @@ std::optional<Vector> newton_root(const Field& field, const Vector& start) {
 
 std::pair<Vector, double> cutting_plane_root(const Field& field, Vector x, int iterations) {
   const auto n = double(x.size());
-  // On a line the flow has stalled beside the root, and this is bisection.
+  // On a line this is bisection.
   const bool line = x.size() == 1;
   const double dilation = line ? 1 : n / std::sqrt(n * n - 1);
   const double squeeze = line ? 0.5 : 1 - std::sqrt((n - 1) / (n + 1));
-  Matrix axes = (line ? 1e-6 : 10) * (1 + x.norm()) * identity(x.size());
+  Matrix axes = (line ? distance_to_turn(field, x) : 10 * (1 + x.norm())) * identity(x.size());
   Vector earlier = x;
   for (int iteration = 0; iteration < iterations; ++iteration) {
     if (iteration == 3 * iterations / 4) earlier = x;

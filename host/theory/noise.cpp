@@ -205,6 +205,20 @@ void add_lags(Noise& noise, const Integrand& integrand, const DataRule& rule, co
   noise.feedback /= batch;
 }
 
+/// The size of the drift when one draw is far out in its tails.
+double size_at_extreme(const Integrand& integrand, const DataRule& rule, const Vector& x,
+                       Index draw, double distance) {
+  Cubature extreme = sobol_cubature(integrand.laws(), 8, 0);
+  auto values = extreme.nodes.col(draw);
+  values = distance * values.cwiseSign();
+  if (integrand.draws[draw].law.law == Law::exponential) values.setConstant(distance);
+  const DataRule points(rule.cells.thinned(64), extreme);
+  Pass pass(integrand, {integrand.weighted}, points.size());
+  double size = 0;
+  pass.over(points, x, [&](const Block&) { size += pass.read(integrand.weighted).lpNorm<1>(); });
+  return size;
+}
+
 }  // namespace
 
 Noise noise_at(const Integrand& integrand, const DataRule& products, const Vector& root) {
@@ -230,27 +244,22 @@ Noise noise_at(const Integrand& integrand, const DataRule& products, const Vecto
 }
 
 double drift_tail_index(const Integrand& integrand, const DataRule& rule, const Vector& x) {
-  constexpr double kFar = 1e20, kFarther = 1e30;
   double index = std::numeric_limits<double>::infinity();
-  const Index count = std::ssize(integrand.draws);
-  for (Index draw = 0; draw < count; ++draw) {
+  for (Index draw = 0; draw < std::ssize(integrand.draws); ++draw) {
     const UnitLaw law = integrand.draws[draw].law;
-    if (law.law != Law::student_t) continue;
-    const auto size_at = [&](double value) {
-      Cubature extreme = sobol_cubature(integrand.laws(), 8, 0);
-      extreme.nodes.col(draw) = value * extreme.nodes.col(draw).cwiseSign();
-      const DataRule points(rule.cells.thinned(64), extreme);
-      Pass pass(integrand, {integrand.weighted}, points.size());
-      double size = 0;
-      pass.over(points, x,
-                [&](const Block&) { size += pass.read(integrand.weighted).lpNorm<1>(); });
-      return size;
+    // Against the log of the draw for a power tail, and against the draw for an exponential one.
+    const auto growth = [&](double far, double farther, double span) {
+      const double size = size_at_extreme(integrand, rule, x, draw, farther);
+      const double rate = std::log(size / size_at_extreme(integrand, rule, x, draw, far)) / span;
+      return std::isinf(size) ? size : std::round(100 * rate) / 100;
     };
-    const double far = size_at(kFar), farther = size_at(kFarther);
-    if (!std::isfinite(farther)) return 0;
-    const double growth =
-        std::round(100 * std::log(farther / far) / std::log(kFarther / kFar)) / 100;
-    if (growth > 0) index = std::min(index, law.df / growth);
+    if (law.law == Law::student_t) {
+      const double power = growth(1e20, 1e30, std::log(1e10));
+      if (power > 0) index = std::min(index, law.df / power);
+    } else if (!integrand.degree && (law.law == Law::exponential || law.law == Law::laplace)) {
+      const double rate = growth(100, 200, 100);
+      if (rate > 0.1) index = std::min(index, (law.law == Law::laplace ? std::sqrt(2) : 1) / rate);
+    }
   }
   return index;
 }

@@ -30,7 +30,7 @@ struct Noise {
 Noise noise_at(const Integrand& integrand, const DataRule& products, const Vector& root);
 
 /// Moments of the drift at x exist below this order, which is infinite unless the drift passes on
-/// the tails of a Student-t input.
+/// or magnifies the tails of an input.
 double drift_tail_index(const Integrand& integrand, const DataRule& rule, const Vector& x);
 
 }  // namespace gpu_sweep::theory

@@ -65,6 +65,17 @@ TEST(Expectations, StudentInputs) {
   EXPECT_THAT(theory_of("drift = 'z^2 - x'" + input).reason, HasSubstr("no finite variance"));
 }
 
+TEST(Expectations, ThoseThatDoNotExistGiveNoLaw) {
+  const std::string exponential = "; [random.z]; law = 'exponential'" + kNoNoise;
+  const std::string gaussian = "; [random.z]; law = 'gaussian'" + kNoNoise;
+  EXPECT_THAT(theory_of("drift = 'exp(0.6*z) - x'" + exponential).reason,
+              HasSubstr("no finite variance"));
+  EXPECT_EQ(theory_of("drift = 'exp(0.3*z) - x'" + exponential).stepsizes[0].finite_moments, 3);
+  EXPECT_EQ(theory_of("drift = 'exp(-z) - x'" + exponential).stepsizes[0].finite_moments, 4);
+  EXPECT_THAT(theory_of("drift = '1/z - x'" + gaussian).reason, HasSubstr("do not settle"));
+  EXPECT_THAT(theory_of("drift = 'sqrt(z) - x'" + gaussian).reason, HasSubstr("not finite"));
+}
+
 TEST(Expectations, LeastSquaresWithGaussianDesignIsExact) {
   for (const int batch : {1, 5}) {
     const Theory theory = theory_of(fmt::format(
@@ -215,6 +226,16 @@ TEST(Chains, ALongTableIsSearchedOnASampleAndSummedInFull) {
   const Theory theory = theory_of_table("drift = 'y[s] - exp(x)'", y);
   EXPECT_TRUE(near(theory.root, {0}));
   EXPECT_TRUE(near(theory.noise_covariance, {3.0 * (kRows - 1)}));
+}
+
+TEST(Chains, TheMedianOfATableIsItsMiddleRow) {
+  for (const std::size_t rows : {101, 1001, 3001}) {
+    Tensor y = Tensor::filled({rows}, 0);
+    for (std::size_t row = 0; row < rows; ++row) y[row] = std::exp(std::sin(double(row)));
+    const Theory theory = theory_of_table("objective = 'abs(x - y[s])'", y);
+    std::ranges::sort(y.data);
+    EXPECT_TRUE(near(theory.root, {y[rows / 2]}, 1e-12)) << rows;
+  }
 }
 
 TEST(Chains, TooManyPairsOfRowsAreSampled) {
