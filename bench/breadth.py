@@ -3,6 +3,7 @@
 
 import argparse
 import importlib.util
+import math
 import os
 import sys
 import tempfile
@@ -26,11 +27,12 @@ def latency(args: argparse.Namespace) -> None:
     run = [args.binary, "run", "--backend", args.backend, "--objective", "x^2/2 + x^4/4"]
     small = [*run, "--alpha", "0.1", "--chains", "1000", "--burn-in", "100", "--steps", "1000"]
     many = [*run, "--alpha", "0.5", "--burn-in", "0", "--steps", "1", "--chains"]
+    chain_counts = [math.ceil(n * args.scale) for n in (1e6, 1e9)]
     commands = [
         ("predict, d = 8", 5, [args.binary, "predict", ROOT / "bench/workloads/linear8.toml"]),
         ("a small run of a new model", 1, small),
         ("the same, compiled", 5, small),
-        *((f"{n:.0e} chains, one step", 1, [*many, round(n * args.scale)]) for n in (1e6, 1e9)),
+        *((f"{n:,} chains, one step", 1, [*many, n]) for n in chain_counts),
     ]
     print_heading("Latency and memory", ["command", "seconds", "peak MB"])
     for name, repeats, command in commands:

@@ -14,15 +14,16 @@ def relative_error(estimate: Any, bias: Any) -> float:
     return math.hypot(*estimate["stderr"]) / math.hypot(*bias["value"])
 
 
-def smallest_sufficient_run(command: list[object]) -> Timing:
-    chains = 64
-    timed([*command, "--chains", chains])  # compiles
+def sufficient_run(command: list[object]) -> Timing:
+    """Raises the number of chains until the standard error meets the target."""
+    chains = 256
     while True:
         timing = timed([*command, "--chains", chains])
         bias = timing.result["runs"][0]["bias"]
-        if relative_error(bias, bias) <= TARGET:
+        shortfall = relative_error(bias, bias) / TARGET
+        if shortfall <= 1:
             return timing
-        chains *= 2
+        chains = math.ceil(chains * min(8, 1.05 * shortfall**2))
 
 
 def main() -> None:
@@ -35,7 +36,7 @@ def main() -> None:
     command = [args.binary, "run", ROOT / "tests/reference/logistic.toml", "--json"]
     command += ["--alpha", 0.01, "--steps", WINDOW]
     command += ["--backend", args.backend, "--threads", args.threads]
-    timing = smallest_sufficient_run(command)
+    timing = sufficient_run(command)
     (run,) = timing.result["runs"]
     # A plain average's variance falls as 1/steps. The peer is charged nothing for burn-in.
     shortfall = relative_error(run["bias_plain"], run["bias"]) / TARGET
