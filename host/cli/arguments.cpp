@@ -66,6 +66,11 @@ std::filesystem::path path_argument(const std::string& name, const std::string& 
   return text;
 }
 
+[[noreturn]] void refuse_stray_word(const std::string& word) {
+  throw InputError("unexpected " + shown(word) +
+                   "; put a formula in quotes, and write a list with commas and no spaces");
+}
+
 Backend backend_named(const std::string& name) {
   if (folded(name) == "auto") return Backend::automatic;
   if (folded(name) == "cuda") return Backend::cuda;
@@ -160,30 +165,27 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add(Command::devices, "devices", "List what it can run on, and why not the rest");
 }
 
-/// What a word that was not understood could have been meant as.
-std::vector<std::string> words_known_to(const CLI::App& app) {
-  std::vector<std::string> known;
-  for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
+std::vector<std::string> flags_of(const CLI::App& app) {
+  std::vector<std::string> flags;
   for (const CLI::Option* option : app.get_options()) {
-    for (const std::string& name : option->get_lnames()) known.push_back(name);
+    for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
   }
-  return known;
+  return flags;
+}
+
+std::vector<std::string> commands_of(const CLI::App& app) {
+  std::vector<std::string> commands;
+  for (const CLI::App* command : app.get_subcommands({})) commands.push_back(command->get_name());
+  return commands;
 }
 
 void refuse_unknown_words(const CLI::App& app, const std::string& help) {
   for (const std::string& word : app.remaining()) {
     if (word == "--") continue;
     const bool is_flag = word.starts_with("--");
-    if (!is_flag && app.get_parent() != nullptr) {
-      throw InputError(
-          fmt::format("unexpected {}; put a formula in quotes, and write a list with "
-                      "commas and no spaces",
-                      shown(word)));
-    }
+    if (!is_flag && app.get_parent() != nullptr) refuse_stray_word(word);
     const std::string name = word.substr(0, word.find('='));
-    std::vector<std::string> known = words_known_to(app);
-    std::string hint = did_you_mean(name.substr(is_flag ? 2 : 0), known);
-    if (is_flag && !hint.empty()) hint.insert(hint.find('\'') + 1, "--");
+    const std::string hint = did_you_mean(name, is_flag ? flags_of(app) : commands_of(app));
     throw InputError(fmt::format("unknown {} {}{}", is_flag ? "flag" : "command", shown(name),
                                  hint.empty() ? "; see " + help : hint));
   }
@@ -219,12 +221,19 @@ Arguments parse_arguments(const std::vector<std::string>& words) {
     return {.text = app.help()};
   } catch (const CLI::CallForVersion& version) {
     return {.text = std::string(version.what()) + "\n"};
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view cause = error.what();
+    throw InputError(fmt::format("{}: give this flag once, with one value; see {}",
+                                 cause.substr(0, cause.find(':')), help()));
   } catch (const CLI::Error& error) {
     throw InputError(fmt::format("{}; see {}", error.what(), help()));
   }
   refuse_unknown_words(app, help());
   if (app.get_subcommands().empty()) throw InputError("give a command\n\n" + app.help());
   refuse_unknown_words(*app.get_subcommands()[0], help());
+  if (const auto& file = arguments.spec.file; file && plain_number(file->string())) {
+    refuse_stray_word(file->string());
+  }
   check_combinations(arguments.options);
 
   arguments.options.command = "gpu-sweep";

@@ -17,9 +17,9 @@ TEST_F(Command, BadCommandsAndFlagsAreRefused) {
   expect_bad_input({}, {"give a command"});
   expect_bad_input({"rnu"}, {"did you mean 'run'?"});
   expect_bad_input(kWithModel + Words{"--chain", "10"}, {"did you mean '--chains'?"});
-  expect_bad_input(kWithModel + Words{"--seed"}, {"--seed"});
-  expect_bad_input(kWithModel + Words{"--alpha", "0.2"}, {"--alpha"});
-  expect_bad_input(kWithModel + Words{"0.01", "0.001"}, {"unexpected '0.001'", "commas"});
+  expect_bad_input(kWithModel + Words{"--seed"}, {"--seed", "one value"});
+  expect_bad_input(kWithModel + Words{"--alpha", "0.2"}, {"--alpha", "once"});
+  expect_bad_input(kWithModel + Words{"0.01"}, {"unexpected '0.01'", "commas"});
   expect_bad_input(kWithModel + Words{"--threads", "0"}, {"--threads", "from 1"});
   expect_bad_input(kWithModel + Words{"--backend", "tpu"}, {"auto, cuda or cpu"});
   expect_bad_input(kWithModel + Words{"--devices", "0,x"}, {"--devices", "'x'"});
