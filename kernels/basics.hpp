@@ -13,8 +13,14 @@
 #define GS_UNROLL_ON_DEVICE GS_UNROLL
 #define GS_LARGE_LOCAL
 #else
+#if defined(__clang__)
 #define GS_INLINE [[gnu::always_inline]] inline
 #define GS_LAMBDA __attribute__((always_inline))
+#else
+// GCC inlines through the entry points' `flatten`, which compiles in half the time.
+#define GS_INLINE inline
+#define GS_LAMBDA
+#endif
 #define GS_UNROLL _Pragma("GCC unroll 32")
 #define GS_ROLLED _Pragma("GCC unroll 1")
 #define GS_UNROLL_ON_DEVICE GS_ROLLED

@@ -49,7 +49,7 @@ class Chain {
   GS_INLINE Chain(const typename Model::Numbers& numbers, const Launch& launch, int chain)
       : numbers_(numbers),
         alpha_(static_cast<Real>(launch.frame.alpha)),
-        stream_(launch.frame.seed, ChainId(launch.chains.first + chain)) {
+        stream_(launch.frame.keys, ChainId(launch.chains.first + chain)) {
     each_stored({launch.chains, chain},
                 [](auto& value, const auto* address) GS_LAMBDA { value = load(address); });
   }

@@ -55,8 +55,11 @@ template <class T>
 struct Gaussian {
   static constexpr int kWords = kIsSingle<T> ? 3 : 2, kValues = kIsSingle<T> ? 4 : 2;
 
-  GS_INLINE static void pair(const Lanes<T>& v, const Lanes<Word>& angle, Lanes<T>* out) {
-    half_circle<T>(with_sign_of<T>(sqrt(minus_log<2, T>(magnitude(v))), v), angle, out);
+  /// Scaling the radius is free, where scaling each draw is not.
+  T variance = 1;
+
+  GS_INLINE void pair(const Lanes<T>& v, const Lanes<Word>& angle, Lanes<T>* out) const {
+    half_circle<T>(with_sign_of<T>(sqrt(minus_log<T>(magnitude(v), 2 * variance)), v), angle, out);
   }
   GS_INLINE void operator()(const Lanes<Word>* words, Lanes<T>* out) const {
     pair(signed_unit_from<T>(words), words[1], out);
@@ -88,7 +91,7 @@ template <class T>
 struct Exponential {
   static constexpr int kWords = kIsSingle<T> ? 1 : 2, kValues = 1;
   GS_INLINE void operator()(const Lanes<Word>* words, Lanes<T>* out) const {
-    out[0] = minus_log<1, T>(magnitude(signed_unit_from<T>(words))) - T(1);
+    out[0] = minus_log<T>(magnitude(signed_unit_from<T>(words)), 1) - T(1);
   }
 };
 
@@ -98,7 +101,7 @@ struct Laplace {
   static constexpr int kWords = kIsSingle<T> ? 1 : 2, kValues = 1;
   GS_INLINE void operator()(const Lanes<Word>* words, Lanes<T>* out) const {
     const Lanes<T> v = signed_unit_from<T>(words);
-    out[0] = with_sign_of<T>(minus_log<1, T>(magnitude(v)), v) * static_cast<T>(0.7071067811865476);
+    out[0] = with_sign_of<T>(minus_log<T>(magnitude(v), static_cast<T>(0.7071067811865476)), v);
   }
 };
 
@@ -111,7 +114,7 @@ struct StudentT {
   GS_INLINE void operator()(const Lanes<Word>* words, Lanes<T>* out) const {
     const Lanes<T> u = smaller<T>(magnitude(signed_unit<T>(words[0], words[1])), T(1));
     Lanes<T> point[2];
-    half_circle<T>(sqrt(df_minus_two * expm1(minus_log<2, T>(u) * inverse_df)), words[1], point);
+    half_circle<T>(sqrt(df_minus_two * expm1(minus_log<T>(u, 2 * inverse_df))), words[1], point);
     out[0] = point[0];
   }
 };

@@ -56,9 +56,23 @@ struct Chains {
   void* samples;
 };
 
+/// Philox's key in each of its ten rounds.
+struct RoundKeys {
+  Word words[10][2];
+};
+
+constexpr RoundKeys round_keys(Count seed) {
+  RoundKeys keys{};
+  for (Word round = 0; round < 10; ++round) {
+    keys.words[round][0] = static_cast<Word>(seed) + round * 0x9E3779B9U;
+    keys.words[round][1] = static_cast<Word>(seed >> 32U) + round * 0xBB67AE85U;
+  }
+  return keys;
+}
+
 /// What stays fixed for a stepsize. The pointers are into the device's memory.
 struct Frame {
-  Count seed;
+  RoundKeys keys;
   double alpha, escape_radius, extrapolation_weight;
   Word tile, groups;
   int start_count, root_count, probe_count;

@@ -12,8 +12,8 @@ constexpr double kPi = 3.14159265358979323846;
 constexpr double kLogOfTwo = 0.69314718055994530942;
 
 /// first + t (second + t (...)).
-template <class T, class... Rest>
-GS_INLINE Lanes<T> polynomial(const Lanes<T>& t, double first, Rest... rest) {
+template <class T, class First, class... Rest>
+GS_INLINE Lanes<T> polynomial(const Lanes<T>& t, First first, Rest... rest) {
   if constexpr (sizeof...(rest) == 0) {
     return static_cast<T>(first);
   } else {
@@ -103,11 +103,12 @@ GS_INLINE Lanes<T> cosine(const Lanes<T>& angle) {
   return reduced.signed_by_parity(cosine_of_square<T>(reduced.rest * reduced.rest));
 }
 
-/// -kFactor log(u) for 0 < u <= 1, through log m = 2 atanh((m - 1)/(m + 1)).
-template <int kFactor, class T>
-GS_INLINE Lanes<T> minus_log(const Lanes<T>& u) {
+/// -factor log(u) for 0 < u <= 1, through log m = 2 atanh((m - 1)/(m + 1)). The factor goes into
+/// the coefficients, so inside a loop it costs nothing.
+template <class T>
+GS_INLINE Lanes<T> minus_log(const Lanes<T>& u, T factor) {
 #if defined(__CUDACC__)
-  if constexpr (kIsSingle<T>) return magnitude(__log2f(u)) * static_cast<T>(kFactor * kLogOfTwo);
+  if constexpr (kIsSingle<T>) return magnitude(__log2f(u)) * (factor * static_cast<T>(kLogOfTwo));
 #endif
   using Layout = FloatLayout<T>;
   using Bits = typename Layout::Bits;
@@ -121,16 +122,16 @@ GS_INLINE Lanes<T> minus_log(const Lanes<T>& u) {
       reinterpret<T>(biased | ((Layout::kBias + Layout::kMantissa) * kUnitExponent)) -
       static_cast<T>(kUnitExponent + Layout::kBias);
   const Lanes<T> s = (T(1) - m) / (T(1) + m);
-  constexpr double k = kFactor;
+  const auto k = [&](double coefficient) GS_LAMBDA { return factor * static_cast<T>(coefficient); };
   Lanes<T> ratio;
   if constexpr (kIsSingle<T>) {
-    ratio = polynomial<T>(s * s, k * 2.00000024, k * 0.666522667, k * 0.412949092);
+    ratio = polynomial<T>(s * s, k(2.00000024), k(0.666522667), k(0.412949092));
   } else {
-    ratio = polynomial<T>(s * s, k * 2, k * 0.66666666666552918, k * 0.40000000061741615,
-                          k * 0.28571416021107672, k * 0.22223434547517907, k * 0.18121934431215214,
-                          k * 0.16837659970680488);
+    ratio = polynomial<T>(s * s, k(2), k(0.66666666666552918), k(0.40000000061741615),
+                          k(0.28571416021107672), k(0.22223434547517907), k(0.18121934431215214),
+                          k(0.16837659970680488));
   }
-  return s * ratio - e * static_cast<T>(k * kLogOfTwo);
+  return s * ratio - e * k(kLogOfTwo);
 }
 
 }  // namespace gpu_sweep::kernel

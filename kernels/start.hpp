@@ -66,7 +66,7 @@ GS_INLINE void start(const typename Model::Numbers& numbers, const Launch& launc
       store(rows.iterate(2, i), convert<Real>(x + frame.coupling_offset[i]));
     }
   }
-  Philox stream(frame.seed, ChainId(first), Purpose::kStart);
+  Philox stream(frame.keys, ChainId(first), Purpose::kStart);
   start_data<Model>(numbers, rows, stream);
   if (frame.start_spread != nullptr) spread_start<Model>(frame, rows, stream);
 

@@ -23,32 +23,29 @@ struct ChainId {
         high(static_cast<Word>(first >> 32U)) {}
 };
 
-/// Replaces a counter by its four random words.
-GS_INLINE void philox(Lanes<Word> (&words)[4], Count key) {
-  auto key_low = static_cast<Word>(key);
-  auto key_high = static_cast<Word>(key >> 32U);
+/// Replaces a counter by its four random words. On a GPU these are curand_Philox4x32_10's rounds,
+/// with the keys that it would work out at every call read from the arguments.
+GS_INLINE void philox(Lanes<Word> (&words)[4], const RoundKeys& keys) {
+  GS_UNROLL_ON_DEVICE
+  for (const auto& key : keys.words) {
 #if defined(__CUDACC__)
-  const uint4 out =
-      curand_Philox4x32_10(uint4{words[0], words[1], words[2], words[3]}, uint2{key_low, key_high});
-  words[0] = out.x;
-  words[1] = out.y;
-  words[2] = out.z;
-  words[3] = out.w;
+    const uint4 out =
+        _philox4x32round(uint4{words[0], words[1], words[2], words[3]}, uint2{key[0], key[1]});
+    words[0] = out.x;
+    words[1] = out.y;
+    words[2] = out.z;
+    words[3] = out.w;
 #else
-  GS_ROLLED
-  for (int round = 0; round < 10; ++round) {
     Lanes<Word> low_first;
     Lanes<Word> low_third;
     const Lanes<Word> high_first = multiply_wide(words[0], 0xD2511F53U, low_first);
     const Lanes<Word> high_third = multiply_wide(words[2], 0xCD9E8D57U, low_third);
-    words[0] = high_third ^ words[1] ^ key_low;
+    words[0] = high_third ^ words[1] ^ key[0];
     words[1] = low_third;
-    words[2] = high_first ^ words[3] ^ key_high;
+    words[2] = high_first ^ words[3] ^ key[1];
     words[3] = low_first;
-    key_low += 0x9E3779B9U;
-    key_high += 0xBB67AE85U;
-  }
 #endif
+  }
 }
 
 // A stream is read in rounds of a few steps, each of which takes the same number of words.
@@ -58,8 +55,8 @@ class Philox {
  public:
   static constexpr int kStoredWords = 0;
 
-  GS_INLINE Philox(Count seed, const ChainId& chain, Purpose purpose = Purpose::kSteps)
-      : seed_(seed), low_(chain.low), high_(chain.high | static_cast<Word>(purpose) << 16U) {}
+  GS_INLINE Philox(const RoundKeys& keys, const ChainId& chain, Purpose purpose = Purpose::kSteps)
+      : keys_(&keys), low_(chain.low), high_(chain.high | static_cast<Word>(purpose) << 16U) {}
 
   GS_INLINE void begin_segment(Count /*segment*/) {}
   GS_INLINE void begin_round(Count round) {
@@ -72,7 +69,7 @@ class Philox {
   GS_INLINE void fill(Lanes<Word> (&out)[kCount]) {
     repeat<(kCount + 3) / 4>([&](int block) GS_LAMBDA {
       Lanes<Word> words[4] = {position_low_++, position_high_, low_, high_};
-      philox(words, seed_);
+      philox(words, *keys_);
       repeat<4>([&](int i) GS_LAMBDA {
         if (4 * block + i < kCount) out[4 * block + i] = words[i];
       });
@@ -80,7 +77,7 @@ class Philox {
   }
 
  private:
-  Count seed_;
+  const RoundKeys* keys_;
   Lanes<Word> low_;
   Word high_, position_low_ = 0, position_high_ = 0;
 };
@@ -91,8 +88,8 @@ class Xoshiro {
  public:
   static constexpr int kStoredWords = 4;
 
-  GS_INLINE Xoshiro(Count seed, const ChainId& chain)
-      : seeds_(seed, chain, Purpose::kSegmentSeed) {}
+  GS_INLINE Xoshiro(const RoundKeys& keys, const ChainId& chain)
+      : seeds_(keys, chain, Purpose::kSegmentSeed) {}
 
   GS_INLINE void begin_segment(Count segment) {
     seeds_.begin_round(segment);

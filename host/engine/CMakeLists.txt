@@ -20,6 +20,9 @@ if(GPU_SWEEP_HAS_CUDA)
   target_sources(gpu_sweep_engine PRIVATE
     cuda/cuda_platform.cpp cuda/nvrtc.cpp cuda/worker.cpp $<TARGET_OBJECTS:gpu_sweep_reductions>)
   target_link_libraries(gpu_sweep_engine PUBLIC CUDA::cudart_static)
+  # From CUDA 13 on, Thrust is in a folder of its own.
+  list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE thrust_folders)
+  target_include_directories(gpu_sweep_engine SYSTEM INTERFACE ${thrust_folders})
   cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH toolkit)
   target_compile_definitions(gpu_sweep_engine
     PRIVATE GPU_SWEEP_TOOLKIT="${toolkit}" INTERFACE GPU_SWEEP_HAS_CUDA)

@@ -112,9 +112,6 @@ T unpack(std::string_view bytes) {
   return value;
 }
 
-/// CRC-64: it finds accidents, not forgeries.
-std::uint64_t checksum(std::string_view bytes);
-
 /// The bytes followed by their checksum, and back again; empty if they are damaged.
 std::string seal(std::string bytes);
 std::string_view unseal(std::string_view sealed);

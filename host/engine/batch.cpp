@@ -69,7 +69,7 @@ kernel::Frame BatchRunner::upload_frame() {
     probes.insert(probes.end(), {probe.frequency, probe.drift, {probe.diffusion}});
   }
   const auto& starts = curve != nullptr ? curve->starts : run.starts;
-  return {.seed = plan.seed,
+  return {.keys = kernel::round_keys(plan.seed),
           .alpha = run.alpha,
           .escape_radius = run.escape_radius,
           .extrapolation_weight = curve != nullptr ? curve->extrapolation_weight : 0,

@@ -13,6 +13,7 @@
 #include "engine/archive.hpp"
 #include "engine/atomic_file.hpp"
 #include "engine/kernel_headers.hpp"
+#include "spec/text.hpp"
 
 namespace gpu_sweep {
 namespace {
@@ -76,8 +77,7 @@ std::string CompileCache::find_or_compile(const std::string& key,
   if (!folder_) return compile();
   // An entry starts with its whole key, so two keys with one checksum cannot be confused.
   const std::string heading = archive::pack(std::string(embedded_headers_hash()), key);
-  const fs::path path =
-      *folder_ / fmt::format("{:016x}{}", archive::checksum(heading), kEntrySuffix);
+  const fs::path path = *folder_ / fmt::format("{:016x}{}", crc64(heading), kEntrySuffix);
   const std::string stored = read_own_file(path);
   if (const std::string_view entry = archive::unseal(stored); entry.starts_with(heading)) {
     return std::string(entry.substr(heading.size()));

@@ -49,7 +49,8 @@ Plan conformance_plan() {
 
 std::vector<double> reference_state(const Model& model, const Plan& plan, std::size_t chain) {
   Evaluator evaluator(model.graph, {model.drift});
-  kernel::Philox stream(plan.seed, kernel::ChainId(chain));
+  const kernel::RoundKeys keys = kernel::round_keys(plan.seed);
+  kernel::Philox stream(keys, kernel::ChainId(chain));
   std::vector<double> x(kCheckDim);
   std::vector<double> noise(kCheckDim);
   for (std::size_t step = 0; step < kCheckSteps; ++step) {

@@ -85,7 +85,8 @@ class ScratchFolder {
 // The descriptor stays open while the object is loaded, since its number is the object's name.
 SharedObject::SharedObject(const std::string& code) : file_(memfd_create("kernel", MFD_CLOEXEC)) {
   if (write(file_, code.data(), code.size()) == static_cast<ssize_t>(code.size())) {
-    handle_ = dlopen(fmt::format("/proc/self/fd/{}", file_).c_str(), RTLD_NOW | RTLD_LOCAL);
+    handle_ = dlopen((fs::canonical("/proc/self/fd") / std::to_string(file_)).c_str(),
+                     RTLD_NOW | RTLD_LOCAL);
   }
   if (handle_ != nullptr) return;
   close(file_);

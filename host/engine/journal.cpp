@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/atomic_file.hpp"
+#include "spec/text.hpp"
 
 namespace gpu_sweep {
 namespace {
@@ -79,10 +80,10 @@ std::uint64_t fingerprint_of(const KernelSource& kernel, const Plan& plan,
                              const RunOptions& options, Backend backend) {
   archive::Writer write;
   write(backend, options.keep_final_states, kernel.text, kernel.numbers.near(),
-        archive::checksum(kernel.numbers.far()), kernel.words, plan.seed, plan.tile, plan.groups,
-        plan.root, plan.other_roots);
+        crc64(kernel.numbers.far()), kernel.words, plan.seed, plan.tile, plan.groups, plan.root,
+        plan.other_roots);
   for (const RunPlan& run : plan.runs) describe_run(write, run);
-  return archive::checksum(write.take());
+  return crc64(write.take());
 }
 
 }  // namespace gpu_sweep

@@ -89,7 +89,7 @@ class KernelWriter {
                 .round_steps = choose_round_steps(model, variant)} {}
 
   KernelSource write() {
-    const std::string draw_noise = model_.noise ? draw(*model_.noise, 0) : "";
+    const auto [draw_noise, noise] = add_noise();
     for (const Source& input : model_.inputs) add_input(input);
     for (const Coin& coin : model_.coins) add_coin(coin);
     const std::string chain = add_chain();
@@ -101,7 +101,7 @@ class KernelWriter {
       return writer.write(lower(graph_, model_, outputs), targets);
     };
     const std::string drift = function(drift_outputs(), {"drift", "residual"});
-    const std::string mix_noise = model_.noise ? function({model_.noise->value}, {"noise"}) : "";
+    const std::string mix_noise = noise ? function({*noise}, {"noise"}) : "";
     const std::string project = model_.projection ? function({*model_.projection}, {"x"}) : "";
     std::vector<NodeId> observables;
     for (const auto& named : model_.observables) observables.push_back(named.second);
@@ -132,10 +132,9 @@ class KernelWriter {
   }
 
  private:
-  std::string draw(const Source& source, std::size_t offset) {
+  std::string draw(const Source& source, std::size_t offset, std::string arguments = "") {
     constexpr std::array kLaws{"",        "Gaussian", "Rademacher", "Uniform", "Exponential",
                                "Laplace", "StudentT"};
-    std::string arguments;
     if (source.law == Law::student_t) {
       kernel_.calls_library = true;
       const std::string inverse = kernel_.numbers.add(1 / source.df);
@@ -145,6 +144,19 @@ class KernelWriter {
         "    draw<kRoundSteps * {}, Noise, Real>(stream, {}<Noise>{{{}}}, draws + kRoundSteps * "
         "{});\n",
         source.dim, kLaws.at(static_cast<std::size_t>(source.law)), arguments, offset);
+  }
+
+  /// The statement that draws the noise, and the node that mixes those draws.
+  std::pair<std::string, std::optional<NodeId>> add_noise() {
+    if (!model_.noise) return {};
+    const Source& noise = *model_.noise;
+    const double variance = noise.covariance[0];
+    const bool is_isotropic = graph_[graph_[noise.value].operands.back()].shape.empty();
+    const bool fits_a_float = variance > 1e-20 && variance < 1e20;
+    if (noise.law != Law::gaussian || !is_isotropic || !fits_a_float) {
+      return {draw(noise, 0), noise.value};
+    }
+    return {draw(noise, 0, fmt::format("Noise({})", kernel_.numbers.add(variance))), noise.units};
   }
 
   /// `update` is the start of an assignment that the fresh draw completes.

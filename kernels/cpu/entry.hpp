@@ -6,15 +6,15 @@
 #include "kernels/start.hpp"
 #include "kernels/summarise.hpp"
 
-#define GS_ENTRY(name)                                                        \
-  extern "C" [[gnu::visibility("default")]] void gpu_sweep_##name(            \
-      const gpu_sweep::kernel::Launch* launch, const void* numbers) {         \
-    using namespace gpu_sweep::kernel;                                        \
-    [[maybe_unused]] const FlushSubnormals flush;                             \
-    const Launch copy = *launch;                                              \
-    for (int chain = 0; chain < copy.chains.count; chain += kLanes) {         \
-      name<Model>(*static_cast<const Model::Numbers*>(numbers), copy, chain); \
-    }                                                                         \
+#define GS_ENTRY(name)                                                           \
+  extern "C" [[gnu::flatten, gnu::visibility("default")]] void gpu_sweep_##name( \
+      const gpu_sweep::kernel::Launch* launch, const void* numbers) {            \
+    using namespace gpu_sweep::kernel;                                           \
+    [[maybe_unused]] const FlushSubnormals flush;                                \
+    const Launch copy = *launch;                                                 \
+    for (int chain = 0; chain < copy.chains.count; chain += kLanes) {            \
+      name<Model>(*static_cast<const Model::Numbers*>(numbers), copy, chain);    \
+    }                                                                            \
   }
 
 GS_ENTRY(start)

@@ -1,49 +1,35 @@
 #pragma once
 
-// The lane operations that compilers do not find by themselves, by instruction set.
+// The lane operations that compilers do not find by themselves. They are single instructions in
+// assembly, which serves every width, since <immintrin.h> would double the time to compile a model.
 
 #include "kernels/cpu/simd_lanes.hpp"
 
-#if defined(__SSE2__)
-#include <immintrin.h>
-#endif
-
-#if defined(__AVX512F__)
-#define GS_X86(name) _mm512_##name
-#define GS_X86_GATHER(name, table, index, bytes) _mm512_i32gather_##name(index, table, bytes)
-#elif defined(__AVX2__)
-#define GS_X86(name) _mm256_##name
-#define GS_X86_GATHER(name, table, index, bytes) _mm256_i32gather_##name(table, index, bytes)
-#elif defined(__SSE2__)
-#define GS_X86(name) _mm_##name
-#endif
-
 namespace gpu_sweep::kernel {
-
-using IntegerRegister = Register<long long>;
 
 template <class T>
 GS_INLINE Lanes<T> sqrt(Lanes<T> value) {
   GS_EACH_PART(Lanes<T>) {
-    auto& part = value.part[p];
-#if defined(GS_X86)
-    if constexpr (kIsSingle<T>) {
-      part = GS_X86(sqrt_ps)(part);
-    } else {
-      part = GS_X86(sqrt_pd)(part);
-    }
+    Register<T> part = value.part[p];
+#if defined(__AVX__)
+    if constexpr (kIsSingle<T>) asm("vsqrtps %0, %0" : "+v"(part));
+    if constexpr (!kIsSingle<T>) asm("vsqrtpd %0, %0" : "+v"(part));
+#elif defined(__SSE2__)
+    if constexpr (kIsSingle<T>) asm("sqrtps %0, %0" : "+x"(part));
+    if constexpr (!kIsSingle<T>) asm("sqrtpd %0, %0" : "+x"(part));
 #else
     for (int lane = 0; lane < kWidth<T>; ++lane) part[lane] = __builtin_sqrt(part[lane]);
 #endif
+    value.part[p] = part;
   }
   return value;
 }
 
 /// The products of the low words of each 64 bits.
 GS_INLINE Register<Count> multiply_low_words(Register<Count> a, Register<Count> b) {
-#if defined(GS_X86)
-  return reinterpret_cast<Register<Count>>(GS_X86(mul_epu32)(reinterpret_cast<IntegerRegister>(a),
-                                                             reinterpret_cast<IntegerRegister>(b)));
+#if defined(__AVX__)
+  asm("vpmuludq %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
+  return a;
 #else
   return (a & 0xFFFFFFFFU) * (b & 0xFFFFFFFFU);
 #endif
@@ -67,27 +53,47 @@ GS_INLINE Lanes<Word> multiply_wide(const Lanes<Word>& a, Word b, Lanes<Word>& l
   return high;
 }
 
+template <class T, class Index>
+GS_INLINE Register<T> gather_register(const T* table, Index index) {
+  Register<T> result{};
+#if defined(__AVX512F__)
+  unsigned short mask = 0xFFFF;
+#define GS_GATHER(instruction)                                \
+  asm(instruction " (%[table], %[index], %c[size]), %0%{%1%}" \
+      : "+&v"(result), "+Yk"(mask)                            \
+      : [table] "r"(table), [index] "v"(index), [size] "n"(sizeof(T)))
+#elif defined(__AVX2__)
+  Register<int> mask = ~Register<int>{};
+#define GS_GATHER(instruction)                              \
+  asm(instruction " %1, (%[table], %[index], %c[size]), %0" \
+      : "+&x"(result), "+&x"(mask)                          \
+      : [table] "r"(table), [index] "x"(index), [size] "n"(sizeof(T)))
+#else
+#define GS_GATHER(instruction) \
+  for (int lane = 0; lane < kWidth<T>; ++lane) result[lane] = table[index[lane]]
+#endif
+  if constexpr (kIsSingle<T>) {
+    GS_GATHER("vgatherdps");
+  } else {
+    GS_GATHER("vgatherdpd");
+  }
+  return result;
+}
+
+/// The table must not change while a kernel runs: the compiler is not told that it is read.
 template <class T>
 GS_INLINE Lanes<T> gather(const T* table, const Lanes<int>& index) {
-#if defined(GS_X86_GATHER)
   Lanes<T> result;
   GS_EACH_PART(Lanes<T>) {
     if constexpr (kIsSingle<T>) {
-      result.part[p] = reinterpret_cast<Register<T>>(
-          GS_X86_GATHER(ps, reinterpret_cast<const float*>(table),
-                        reinterpret_cast<IntegerRegister>(index.part[p]), 4));
+      result.part[p] = gather_register(table, index.part[p]);
     } else {
-      typename VectorOf<long long, kRegisterBytes / 2>::Type halves[2];
+      typename VectorOf<int, kRegisterBytes / 2>::Type halves[2];
       __builtin_memcpy(halves, &index.part[p / 2], kRegisterBytes);
-      result.part[p] = GS_X86_GATHER(pd, table, halves[p % 2], 8);
+      result.part[p] = gather_register(table, halves[p % 2]);
     }
   }
   return result;
-#else
-  int indices[kLanes];
-  store(indices, index);
-  return per_lane<T>([&](int lane) { return table[indices[lane]]; });
-#endif
 }
 
 template <int kBytes>

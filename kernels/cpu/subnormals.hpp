@@ -1,20 +1,17 @@
 #pragma once
 
-#if defined(__SSE2__)
-#include <xmmintrin.h>
-#endif
-
 namespace gpu_sweep::kernel {
 
 /// Treats subnormal numbers as zero while it lives, as the GPU does: they are slow on many CPUs.
 class FlushSubnormals {
 #if defined(__SSE2__)
  public:
-  FlushSubnormals() : saved_(_mm_getcsr()) {
+  FlushSubnormals() : saved_(__builtin_ia32_stmxcsr()) {
+    constexpr unsigned kFlushToZero = 0x8000;
     constexpr unsigned kDenormalsAreZero = 0x40;
-    _mm_setcsr(saved_ | _MM_FLUSH_ZERO_ON | kDenormalsAreZero);
+    __builtin_ia32_ldmxcsr(saved_ | kFlushToZero | kDenormalsAreZero);
   }
-  ~FlushSubnormals() { _mm_setcsr(saved_); }
+  ~FlushSubnormals() { __builtin_ia32_ldmxcsr(saved_); }
 
  private:
   unsigned saved_;

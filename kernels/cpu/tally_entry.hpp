@@ -45,7 +45,7 @@ void tally(const TallyJob job) {
 
 }  // namespace gpu_sweep::kernel
 
-extern "C" [[gnu::visibility("default")]] void gpu_sweep_tally(
+extern "C" [[gnu::flatten, gnu::visibility("default")]] void gpu_sweep_tally(
     const gpu_sweep::kernel::TallyJob* job) {
   gpu_sweep::kernel::tally<GS_REAL>(*job);
 }

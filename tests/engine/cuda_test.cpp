@@ -3,6 +3,7 @@
 #include "engine/simulation.hpp"
 
 #if defined(GPU_SWEEP_HAS_CUDA)
+#define THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CPP
 #include <thrust/execution_policy.h>
 #include <thrust/tabulate.h>
 

@@ -20,7 +20,7 @@ using Block = std::array<Word, 4>;
 
 Block philox_of(const Block& counter, Word key_low, Word key_high) {
   Word words[4] = {counter[0], counter[1], counter[2], counter[3]};
-  philox(words, Count{key_high} << 32U | key_low);
+  philox(words, round_keys(Count{key_high} << 32U | key_low));
   return std::to_array(words);
 }
 
@@ -49,7 +49,8 @@ TEST(Streams, PhiloxMatchesCurand) {
 }
 
 TEST(Streams, CounterHoldsPositionChainAndPurpose) {
-  Philox stream(7, ChainId((Count{0xAB} << 32U) + 5), Purpose::kStart);
+  const RoundKeys keys = round_keys(7);
+  Philox stream(keys, ChainId((Count{0xAB} << 32U) + 5), Purpose::kStart);
   stream.begin_round((Count{3} << 12U) + 2);
   Word words[8];
   stream.fill(words);
@@ -57,7 +58,8 @@ TEST(Streams, CounterHoldsPositionChainAndPurpose) {
 }
 
 TEST(Streams, XoshiroGivesTheKnownAnswers) {
-  Xoshiro stream(0, ChainId(0));
+  const RoundKeys keys{};
+  Xoshiro stream(keys, ChainId(0));
   for (Word i = 0; i < 4; ++i) stream.stored()[i] = i + 1;
   Word words[5];
   stream.fill(words);

@@ -20,9 +20,8 @@ correlation = 0.5
 [noise]
 covariance = [[1, 0.3, 0], [0.3, 2, -0.4], [0, -0.4, 0.5]]
 [observe]
-size = "dot(x, x)") "),
-                        0.1,
-                        1003, 1);
+size = 'dot(x, x)')"),
+                        0.1, 1003, 1);
   simulation.plan.precision = precision;
   simulation.plan.generator = generator;
   simulation.plan.groups = 4;

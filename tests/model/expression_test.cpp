@@ -40,7 +40,7 @@ TEST(Expression, PointsAtWhatIsWrong) {
   EXPECT_THAT(refusal_of("1 + 2e1.5"), HasSubstr("\n  1 + 2e1.5\n         ^"));
   EXPECT_THAT(refusal_of("1.2.3"), HasSubstr("character 4"));
   EXPECT_THAT(refusal_of("-2x"), HasSubstr("write 2*x"));
-  EXPECT_THAT(refusal_of("sinn(x)"), HasSubstr("did you mean 'sin'"));
+  EXPECT_THAT(refusal_of("sigmod(x)"), HasSubstr("did you mean 'sigmoid'"));
   EXPECT_THAT(refusal_of("gama*x", "[params]\ngamma = 1"), HasSubstr("did you mean 'gamma'"));
   EXPECT_THAT(refusal_of("(x"), HasSubstr("add ')'"));
   EXPECT_THAT(refusal_of("0 < x < 1"), HasSubstr("do not chain"));
