@@ -73,47 +73,76 @@ std::vector<double> tics_within_decades(const Interval& range) {
   return tics;
 }
 
-std::string tic_commands(char name, const Axis& axis, const Interval& range) {
-  if (!axis.log) {
-    // Long numbers need more room along a horizontal axis.
-    const double span = std::abs(range.high - range.low);
-    const double step = round_step(span, name == 'y' ? 7 : (span < 0.02 || span > 2e4 ? 4 : 6));
-    return fmt::format("unset logscale {0}; set {0}tics {1:g} format '%h'", name,
-                       axis.whole_numbers ? std::max(step, 1.0) : step);
+struct Tics {
+  /// What follows `set xtics`: an interval or a list, then a format.
+  std::string command;
+  /// Of the longest number, in characters.
+  std::size_t width = 0;
+};
+
+Tics linear_tics(const Interval& range, double step) {
+  const int decimals = std::max(0, -static_cast<int>(std::floor(std::log10(step) + 1e-9)));
+  const auto width = [&](double end) { return fmt::formatted_size("{:.{}f}", end, decimals); };
+  const double reach = std::max(std::abs(range.low), std::abs(range.high));
+  if (reach < 1e-4 || reach >= 1e5) {
+    return {fmt::format("{:g} format '%h'", step), reach < 20 * step ? 9U : 12U};
   }
-  if (std::floor(std::log10(range.high)) - std::ceil(std::log10(range.low)) >= 2) {
-    const double decades_apart = std::ceil(std::log10(range.high / range.low) / 7);
-    return fmt::format("set logscale {0}; set {0}tics 1e{1} format '10^{{%L}}'", name,
-                       decades_apart);
-  }
-  return fmt::format("set logscale {0}; set {0}tics ({1:g}) format '%h'", name,
-                     fmt::join(tics_within_decades(range), ", "));
+  return {fmt::format("{:g} format '%.{}f'", step, decimals),
+          std::max(width(range.low), width(range.high))};
 }
 
-std::string one_axis_commands(char name, const Axis& axis, const Interval& data) {
-  const Interval range = axis_range(axis, data);
+Tics log_tics(const Interval& range) {
+  if (std::floor(std::log10(range.high)) - std::ceil(std::log10(range.low)) >= 2) {
+    const double decades_apart = std::ceil(std::log10(range.high / range.low) / 7);
+    return {fmt::format("1e{} format '10^{{%L}}'", decades_apart), 5};
+  }
+  const std::vector<double> tics = tics_within_decades(range);
+  std::size_t width = 0;
+  for (const double tic : tics) width = std::max(width, fmt::formatted_size("{:g}", tic) + 1);
+  return {fmt::format("({:g}) format '%h'", fmt::join(tics, ", ")), width};
+}
+
+Tics tics_of(const Axis& axis, const Interval& range, bool vertical) {
+  if (axis.log) return log_tics(range);
+  const auto cut_into = [&](double parts) {
+    const double step = round_step(std::abs(range.high - range.low), parts);
+    return linear_tics(range, axis.whole_numbers ? std::max(step, 1.0) : step);
+  };
+  if (vertical) return cut_into(7);
+  // Long numbers need more room side by side.
+  return cut_into(6).width > 4 ? cut_into(4) : cut_into(6);
+}
+
+std::string one_axis_commands(const Panel& panel, bool vertical) {
+  const Axis& axis = vertical ? panel.y : panel.x;
+  const Interval range = axis_range(axis, data_range(panel, vertical));
   // At two spaces in a row gnuplot has the SVG preserve spaces; else viewers drop those by markup.
-  const std::string label = "  " + axis.label + "  ";
-  return fmt::format("  set {0}label {1} {2}\n  set {0}range [{3:.9g}:{4:.9g}]; {5}\n", name,
-                     gnuplot_string(label), axis.literal ? "noenhanced" : "enhanced", range.low,
-                     range.high, tic_commands(name, axis, range));
+  const std::string label = gnuplot_string("  " + axis.label + "  ");
+  return fmt::format(
+      "  set {1} {2} {3}\n  set {0}range [{4:.9g}:{5:.9g}]; {6} logscale {0}; set {0}tics {7}\n",
+      vertical ? 'y' : 'x', vertical ? "label 1" : "xlabel", label,
+      axis.literal ? "noenhanced" : "enhanced", range.low, range.high, axis.log ? "set" : "unset",
+      tics_of(axis, range, vertical).command);
 }
 
 }  // namespace
 
 std::string axis_commands(const Panel& panel) {
-  return one_axis_commands('x', panel.x, data_range(panel, false)) +
-         one_axis_commands('y', panel.y, data_range(panel, true));
+  return one_axis_commands(panel, false) + one_axis_commands(panel, true);
+}
+
+std::size_t y_tic_width(const Panel& panel) {
+  return tics_of(panel.y, axis_range(panel.y, data_range(panel, true)), true).width;
 }
 
 std::string colour_scale_commands(const HeatMap& heat) {
   const double high = heat.limit > 0 ? heat.limit : 1;
   const double low = heat.is_signed ? -high : 0;
-  return fmt::format(
-      "  set palette defined ({})\n  set cbrange [{:g}:{:g}]; set cbtics {:g} format '%h'\n",
-      heat.is_signed ? "0 '#b35806', 1 '#f1a340', 2 '#ffffff', 3 '#67a9cf', 4 '#08306b'"
-                     : "0 '#ffffff', 1 '#9ecae1', 2 '#4292c6', 3 '#08306b'",
-      low, high, round_step(high - low, 6));
+  return fmt::format("  set palette defined ({})\n  set cbrange [{:g}:{:g}]; set cbtics {}\n",
+                     heat.is_signed
+                         ? "0 '#b35806', 1 '#f1a340', 2 '#ffffff', 3 '#67a9cf', 4 '#08306b'"
+                         : "0 '#ffffff', 1 '#9ecae1', 2 '#4292c6', 3 '#08306b'",
+                     low, high, linear_tics({low, high}, round_step(high - low, 6)).command);
 }
 
 }  // namespace gpu_sweep::report

@@ -28,12 +28,34 @@ Series limit_series(const Interval& over, const std::function<double(double)>& h
   return series;
 }
 
+/// Joins neighbouring bins, twice at most, while noise would hide the shape.
+std::vector<Bin> smoothed(std::vector<Bin> bins) {
+  constexpr double kVisibleNoise = 0.02;
+  for (int pass = 0; pass < 2 && bins.size() > 2; ++pass) {
+    const Measured peak =
+        std::max_element(bins.begin(), bins.end(), [](const Bin& a, const Bin& b) {
+          return a.density.value < b.density.value;
+        })->density;
+    if (!(peak.error > kVisibleNoise * peak.value)) break;
+    std::vector<Bin> wider;
+    for (std::size_t k = 0; k + 1 < bins.size(); k += 2) {
+      const Measured& a = bins[k].density;
+      const Measured& b = bins[k + 1].density;
+      wider.push_back({bins[k].left,
+                       bins[k + 1].right,
+                       {(a.value + b.value) / 2, std::hypot(a.error, b.error) / 2}});
+    }
+    bins = std::move(wider);
+  }
+  return bins;
+}
+
 /// A line for each run's histogram, on an axis that spans the bulk of them all.
 Panel histogram_panel(const Result& result, const std::string& label,
                       const std::function<std::vector<Bin>(const Run&)>& histogram) {
   Panel panel{.x = {label}, .y = {.label = "density", .range = {0, kMissing}}};
   panel.series = series_by_stepsize(result, Mark::line, [&](const Run& run) {
-    const std::vector<Bin> bins = histogram(run);
+    const std::vector<Bin> bins = smoothed(histogram(run));
     panel.x.range = hull(panel.x.range, bulk_of(bins, kUnshownTail));
     std::vector<Point> points;
     points.reserve(bins.size());

@@ -62,8 +62,11 @@ class Layout {
     columns_ = count == 4 ? 2 : std::min<std::size_t>(count, 3);
     plot_width_ = has_heat ? 2.0 : std::array{3.4, 2.6, 2.0}.at(columns_ - 1);
     plot_height_ = columns_ == 1 && !has_heat ? 2.5 : 2.0;
+    for (const Panel& panel : figure.panels) {
+      left_ = std::max(left_, 0.5 + kCharacter * static_cast<double>(y_tic_width(panel)));
+    }
     top_ = has_title ? 0.35 : 0.15;
-    cell_width_ = kLeft + plot_width_ + (has_heat ? 0.9 : 0.2);
+    cell_width_ = left_ + plot_width_ + (has_heat ? 1.0 : 0.2);
     const std::size_t rows = (count + columns_ - 1) / columns_;
     const double key_height = kKeyLine * static_cast<double>(key.size());
     if (rows == 1 && !has_heat) plot_height_ = std::max(plot_height_, key_height - kBottom + 0.15);
@@ -80,19 +83,20 @@ class Layout {
 
   std::string margin_commands(std::size_t panel) const {
     const std::size_t row = panel / columns_;
-    const double left = cell_width_ * static_cast<double>(panel % columns_) + kLeft;
+    const double left = cell_width_ * static_cast<double>(panel % columns_) + left_;
     const double top = height_ - cell_height() * static_cast<double>(row) - top_;
     return fmt::format(
         "  set lmargin at screen {:.4f}; set rmargin at screen {:.4f}\n"
-        "  set bmargin at screen {:.4f}; set tmargin at screen {:.4f}\n",
-        left / width_, (left + plot_width_) / width_, (top - plot_height_) / height_,
-        top / height_);
+        "  set bmargin at screen {:.4f}; set tmargin at screen {:.4f}\n"
+        "  set label 1 at screen {:.4f}, graph 0.5 center rotate by 90\n",
+        left / width_, (left + plot_width_) / width_, (top - plot_height_) / height_, top / height_,
+        (left - left_ + 0.17) / width_);
   }
 
   /// The key is a plot of its own, so that it has the whole height and never breaks into columns.
   std::string key_commands() const {
     return fmt::format(
-        "  unset border; unset tics; unset logscale; unset xlabel; unset ylabel; unset title\n"
+        "  unset border; unset tics; unset logscale; unset xlabel; unset label; unset title\n"
         "  set bmargin at screen 0; set tmargin at screen 1\n"
         "  set key at screen {:.4f}, {:.4f} left top Left reverse samplen 2 spacing leading "
         "noenhanced\n",
@@ -100,12 +104,12 @@ class Layout {
   }
 
  private:
-  static constexpr double kLeft = 0.9, kBottom = 0.55, kKeyLine = 0.2;
+  static constexpr double kCharacter = 0.088, kBottom = 0.55, kKeyLine = 0.2;
 
   double cell_height() const { return top_ + plot_height_ + kBottom; }
 
   std::size_t columns_;
-  double plot_width_, plot_height_, top_, cell_width_, width_, height_;
+  double plot_width_, plot_height_, left_ = 0, top_, cell_width_, width_, height_;
 };
 
 /// What a panel plots, each from its own rows of the CSV file, starting at `row`.

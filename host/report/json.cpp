@@ -66,9 +66,11 @@ class Writer {
   /// What does not apply is left out.
   template <class T>
   void operator()(const char* key, const T& value) {
+    if constexpr (std::is_same_v<T, std::string>) {
+      if (value.empty()) return;
+    }
     Json json = encode(value);
-    const bool absent = json.empty() || json == "";
-    if (!absent || std::is_same_v<T, double> || std::is_same_v<T, Tensor>) {
+    if (!json.empty() || std::is_same_v<T, double> || std::is_same_v<T, Tensor>) {
       members_.emplace_back(key, std::move(json));
     }
   }

@@ -59,7 +59,12 @@ std::string vector_text(const Tensor& vector) {
     entries.push_back(std::isfinite(vector[i]) ? number(vector[i], 6) : "unknown");
   }
   if (vector.size() == 1) return entries.front();
-  if (vector.size() > kListedEntries) entries.emplace_back("…");
+  if (vector.size() > kListedEntries) {
+    const auto like_first = [&](double entry) { return number(entry, 6) == entries.front(); };
+    if (std::all_of(vector.data.begin(), vector.data.end(), like_first))
+      return entries.front() + " throughout";
+    entries.emplace_back("…");
+  }
   return fmt::format("[{}]", fmt::join(entries, ", "));
 }
 

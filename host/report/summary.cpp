@@ -1,7 +1,7 @@
 #include "report/summary.hpp"
 
 #include <algorithm>
-#include <functional>
+#include <iterator>
 
 #include "report/names.hpp"
 #include "report/queries.hpp"
@@ -21,45 +21,71 @@ void drop_empty_columns(Section& section) {
   }
 }
 
-/// Every case's sections, with those of one heading joined and each case's rows under its label.
-std::vector<Section> over_cases(const Result& result,
-                                const std::function<std::vector<Section>(const Result&)>& part) {
-  std::vector<Section> joined;
-  for (const Result* each : cases_of(result)) {
-    for (const Section& section : part(*each)) {
-      if (section.rows.empty()) continue;
-      auto home = std::find_if(joined.begin(), joined.end(), [&](const Section& other) {
-        return other.heading == section.heading && other.columns == section.columns;
-      });
-      if (home == joined.end()) home = joined.insert(home, {section.heading, section.columns, {}});
-      if (!each->params.empty()) home->rows.push_back({"With " + case_label(*each) + ":"});
-      home->rows.insert(home->rows.end(), section.rows.begin(), section.rows.end());
-    }
+/// One heading's rows in each case that has it.
+struct SectionByCase {
+  Section joined;
+  std::vector<std::pair<const Result*, std::vector<Row>>> cases;
+};
+
+/// Facts that hold in every case come once; the other rows follow under each case's label.
+Section join_cases(SectionByCase parts, std::size_t case_count) {
+  Section& joined = parts.joined;
+  const auto holds_everywhere = [&](const Row& row) {
+    return std::all_of(parts.cases.begin(), parts.cases.end(), [&](const auto& each) {
+      return std::find(each.second.begin(), each.second.end(), row) != each.second.end();
+    });
+  };
+  if (joined.columns.empty() && parts.cases.size() == case_count) {
+    const std::vector<Row>& first = parts.cases.front().second;
+    std::copy_if(first.begin(), first.end(), std::back_inserter(joined.rows), holds_everywhere);
   }
-  for (Section& section : joined) drop_empty_columns(section);
+  const std::vector<Row> shared = joined.rows;
+  for (auto& [result, rows] : parts.cases) {
+    for (const Row& row : shared) std::erase(rows, row);
+    if (!rows.empty() && !result->params.empty())
+      joined.rows.push_back({"▸ " + case_label(*result)});
+    joined.rows.insert(joined.rows.end(), rows.begin(), rows.end());
+  }
+  drop_empty_columns(joined);
   return joined;
 }
 
-/// The lines that all cases share come once, and the rest under each case's label.
-Section shared_lines(const std::string& heading, const Result& result,
-                     std::vector<std::string> Result::*lines) {
-  Section section{heading};
-  const auto add_once = [&](const std::string& line) {
-    if (std::count(section.rows.begin(), section.rows.end(), Row{line}) == 0) {
-      section.rows.push_back({line});
-    }
-  };
-  for (const std::string& line : result.*lines) add_once(line);
-  for (const Result& each : result.cases) {
-    for (const std::string& line : each.*lines) {
-      const bool shared =
-          std::all_of(result.cases.begin(), result.cases.end(), [&](const Result& other) {
-            return std::count((other.*lines).begin(), (other.*lines).end(), line) > 0;
-          });
-      add_once(shared ? line : "With " + case_label(each) + ": " + line);
+std::vector<Section> over_cases(const Result& result, std::vector<Section> (*part)(const Result&)) {
+  const std::vector<const Result*> cases = cases_of(result);
+  std::vector<SectionByCase> headings;
+  for (const Result* each : cases) {
+    for (const Section& section : part(*each)) {
+      if (section.rows.empty()) continue;
+      auto home = std::find_if(headings.begin(), headings.end(), [&](const SectionByCase& other) {
+        return other.joined.heading == section.heading && other.joined.columns == section.columns;
+      });
+      if (home == headings.end())
+        home = headings.insert(home, SectionByCase{{section.heading, section.columns}, {}});
+      home->cases.emplace_back(each, section.rows);
     }
   }
+  std::vector<Section> sections;
+  for (SectionByCase& parts : headings)
+    sections.push_back(join_cases(std::move(parts), cases.size()));
+  return sections;
+}
+
+Section prose_section(const std::string& heading, const std::vector<std::string>& lines) {
+  Section section{heading};
+  for (const std::string& line : lines) section.rows.push_back({line});
   return section;
+}
+
+/// A parameter sweep's model is stated for its first case.
+std::vector<Section> model_sections(const Result& result) {
+  const Result& first = *cases_of(result).front();
+  std::vector<Section> sections = over_cases(result, [](const Result& each) {
+    return std::vector<Section>{prose_section("Notes", each.notes)};
+  });
+  sections.insert(sections.begin(),
+                  prose_section(first.params.empty() ? "Model" : "Model, with " + case_label(first),
+                                first.model));
+  return sections;
 }
 
 std::vector<Section> verdict_sections(const Result& result) {
@@ -86,15 +112,12 @@ Section provenance_section(const Result& result) {
 }  // namespace
 
 Summary summarise(const Result& result) {
-  Summary summary{.model = {shared_lines("Model", result, &Result::model),
-                            shared_lines("Notes", result, &Result::notes)},
-                  .theory = over_cases(result, theory_sections),
-                  .measurements = over_cases(result, measurement_sections),
-                  .verdicts = over_cases(result, verdict_sections),
-                  .details = over_cases(result, detail_sections),
-                  .provenance = {provenance_section(result)}};
-  std::erase_if(summary.model, [](const Section& section) { return section.rows.empty(); });
-  return summary;
+  return {.model = model_sections(result),
+          .theory = over_cases(result, theory_sections),
+          .measurements = over_cases(result, measurement_sections),
+          .verdicts = over_cases(result, verdict_sections),
+          .details = over_cases(result, detail_sections),
+          .provenance = {provenance_section(result)}};
 }
 
 }  // namespace gpu_sweep::report

@@ -161,6 +161,7 @@ Section fit_table(const Result& result) {
   const Fits& fits = result.fits;
   const Theory& theory = result.theory;
   add("scaling exponent", fits.scaling_exponent, theory.scaling_exponent);
+
   add("order of Kolmogorov distance", fits.kolmogorov_order, {});
   add("order of Wasserstein distance", fits.wasserstein_order, {});
   add("bias / α", fits.bias_coefficient,
@@ -171,8 +172,9 @@ Section fit_table(const Result& result) {
 }
 
 Section curve_table(const Result& result) {
-  Section section{"Root-mean-square error at the last recorded step",
-                  {"α", "step", "last", "averaged", "extrapolated", "coupling rate", "predicted"}};
+  Section section{
+      "Root-mean-square error at the last recorded step",
+      {"α", "step", "last", "averaged", "extrapolated", "coupling rate", "predicted rate"}};
   for (const Run& run : result.runs) {
     if (!run.curve || run.curve->step.empty()) continue;
     const Curve& curve = *run.curve;
@@ -232,8 +234,9 @@ Section plan_table(const Result& result) {
 std::vector<Section> measurement_sections(const Result& result) {
   if (result.runs.empty()) return {};
   std::vector<Section> sections{variance_table(result),
-                                result.theory.root ? bias_table(result) : mean_table(result),
-                                extrapolation_table(result)};
+                                result.theory.root ? bias_table(result) : mean_table(result)};
+  // A bias has an order only if it stands clear of the noise; else there is nothing to remove.
+  if (result.fits.bias_order) sections.push_back(extrapolation_table(result));
   for (const std::string& name : observable_names(result)) {
     sections.push_back(observable_table(result, name));
   }

@@ -71,9 +71,9 @@ Section theory_facts(const Result& result) {
   if (theory.scaling_exponent)
     section.state("scaling", scaled_variable(theory, *theory.scaling_exponent));
   section.state("limit law of Y", limit_law_text(theory));
-  section.state("  " + spread, optional_matrix(theory.covariance));
+  section.state("limit " + spread, optional_matrix(theory.covariance));
   if (theory.kurtosis && theory.limit_law != LimitLaw::gaussian) {
-    section.state("  kurtosis", vector_text(*theory.kurtosis));
+    section.state("limit kurtosis", vector_text(*theory.kurtosis));
   }
   section.state("limit SDE", theory.limit_sde);
   section.state("averaged " + spread, optional_matrix(theory.averaged_covariance));
@@ -82,7 +82,7 @@ Section theory_facts(const Result& result) {
     section.state("mean of " + name, mean_text(mean));
   const std::string threshold = number(theory.largest_stable_alpha.value_or(kMissing), 6);
   if (!threshold.empty()) {
-    section.state("largest stable α", fmt::format("{} ({})", threshold, theory.stability_basis));
+    section.state("largest stable α", fmt::format("{}, for {}", threshold, theory.stability_basis));
   }
   section.state("expectations", theory.method);
   return section;
@@ -141,7 +141,15 @@ std::string scaled_variable(const Theory& theory, const Tensor& exponents) {
 }
 
 std::vector<Section> theory_sections(const Result& result) {
-  std::vector<Section> sections{theory_facts(result), stepsize_table(result)};
+  std::vector<Section> sections{theory_facts(result)};
+  // Beside measurements, the table earns its lines only where it holds a surprise.
+  const auto& stepsizes = result.theory.stepsizes;
+  const bool warns =
+      std::any_of(stepsizes.begin(), stepsizes.end(),
+                  [](const StepsizeTheory& each) { return !stability_text(each).empty(); });
+  if (result.runs.empty() || warns || result.theory.limit_law != LimitLaw::gaussian) {
+    sections.push_back(stepsize_table(result));
+  }
   if (result.theory.advice) sections.push_back(advice_section(*result.theory.advice));
   return sections;
 }

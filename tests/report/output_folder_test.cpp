@@ -1,0 +1,137 @@
+#include "report/output_folder.hpp"
+
+#include <sys/resource.h>
+
+#include <csignal>
+#include <map>
+
+#include "samples.hpp"
+
+namespace gpu_sweep::report {
+namespace {
+
+/// It has no figures, so saving it is quick.
+Result saved_prediction() {
+  const Result saved = load_result(kSavedResult);
+  return {.spec = saved.spec, .theory = saved.theory};
+}
+
+std::map<fs::path, std::string> contents_of(const fs::path& folder) {
+  std::map<fs::path, std::string> contents;
+  for (const fs::directory_entry& file : fs::recursive_directory_iterator(folder)) {
+    if (file.is_regular_file()) contents[file.path().lexically_relative(folder)] = read_file(file);
+  }
+  return contents;
+}
+
+auto opening(const fs::path& folder, OutputFolder::Permission permission = {}) {
+  return [=] { const OutputFolder opened(folder, permission); };
+}
+
+TEST_F(InFolder, AFinishedResultIsReplacedOnlyByForce) {
+  Result result = saved_prediction();
+  save_result(result, folder);
+  const auto before = contents_of(folder);
+  result.spec.title = "another";
+  EXPECT_THAT([&] { save_result(result, folder); },
+              ThrowsMessage<InputError>(HasSubstr("--force")));
+  EXPECT_NO_THROW(opening(folder, {.force = true})());
+  EXPECT_EQ(contents_of(folder), before);
+  save_result(result, folder, true);
+  EXPECT_EQ(load_result(folder).spec.title, "another");
+}
+
+TEST_F(InFolder, ResumingAFinishedRunReturnsItIfTheSpecIsTheSame) {
+  Result result = saved_prediction();
+  EXPECT_FALSE(OutputFolder(folder, {.resume = true}).finished(result.spec));
+  save_result(result, folder);
+  const OutputFolder out(folder, {.resume = true});
+  EXPECT_EQ(to_json(out.finished(result.spec).value()), to_json(result));
+  ++result.spec.sweep.seed;
+  EXPECT_THAT([&] { out.finished(result.spec); },
+              ThrowsMessage<InputError>(HasSubstr("another spec")));
+}
+
+TEST_F(InFolder, ACheckpointGoesOnlyByForceOrOnceTheResultIsSaved) {
+  const fs::path checkpoint = OutputFolder(folder, {}).checkpoint();
+  write_atomically(checkpoint, "hours of work");
+  EXPECT_THAT(opening(folder), ThrowsMessage<InputError>(HasSubstr("--resume")));
+  opening(folder, {.resume = true})();
+  opening(folder, {.resume = true, .force = true})();
+  EXPECT_EQ(read_file(checkpoint), "hours of work");
+  OutputFolder(folder, {.resume = true}).save(saved_prediction());
+  EXPECT_FALSE(fs::exists(checkpoint));
+  write_atomically(checkpoint, "more");
+  opening(folder, {.force = true})();
+  EXPECT_FALSE(fs::exists(checkpoint));
+}
+
+TEST_F(InFolder, ASecondRunIsKeptOutEvenWithForce) {
+  {
+    const OutputFolder first(folder, {});
+    write_atomically(first.checkpoint(), "in progress");
+    EXPECT_THAT(opening(folder, {.force = true}),
+                ThrowsMessage<InputError>(HasSubstr("another run")));
+    EXPECT_THAT([&] { redraw_report(folder); },
+                ThrowsMessage<InputError>(HasSubstr("another run")));
+    EXPECT_EQ(read_file(first.checkpoint()), "in progress");
+  }
+  EXPECT_NO_THROW(opening(folder, {.resume = true})());
+}
+
+TEST_F(InFolder, AFolderThatCannotBeMadeIsRefusedAndAnUnusedOneIsRemoved) {
+  write_atomically(folder / "file", "");
+  EXPECT_THAT(opening(folder / "file"), ThrowsMessage<InputError>(HasSubstr("cannot")));
+  EXPECT_THAT(opening(folder / "file/out"), ThrowsMessage<InputError>(HasSubstr("cannot make")));
+  opening(folder / "unused")();
+  EXPECT_FALSE(fs::exists(folder / "unused"));
+}
+
+TEST_F(InFolder, AFullDiskLeavesTheEarlierResultWhole) {
+  save_result(saved_prediction(), folder);
+  const auto before = contents_of(folder);
+  const Result larger = load_result(kSavedResult);
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit small{1000, usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &small);
+  EXPECT_THROW(save_result(larger, folder, true), RunError);
+  setrlimit(RLIMIT_FSIZE, &usual);
+  std::signal(SIGXFSZ, handler);
+  EXPECT_EQ(contents_of(folder), before);
+}
+
+TEST_F(WithGnuplot, StaleFiguresGoAndTheUsersFilesStay) {
+  write_atomically(folder / "runs.csv", "my own table");
+  EXPECT_THAT(save_result(load_result(kSavedResult), folder),
+              testing::ElementsAre(HasSubstr("runs.kept-1.csv")));
+  write_atomically(folder / "figures/mine.svg", "my own figure");
+  write_atomically(folder / "figures/density.gp", "restyled");
+  save_result(saved_prediction(), folder, true);
+  const std::map<fs::path, std::string> mine{{"density.kept-1.gp", "restyled"},
+                                             {"mine.svg", "my own figure"}};
+  EXPECT_EQ(contents_of(folder / "figures"), mine);
+  EXPECT_EQ(read_file(folder / "runs.kept-1.csv"), "my own table");
+  EXPECT_FALSE(fs::exists(folder / "curves.csv"));
+}
+
+TEST_F(WithGnuplot, FiguresCanWaitUntilItIsInstalled) {
+  const std::string path = std::getenv("PATH");
+  setenv("PATH", folder.c_str(), 1);
+  const std::vector<std::string> notes = save_result(load_result(kSavedResult), folder);
+  const auto before = contents_of(folder);
+  EXPECT_THROW(redraw_report(folder), RunError);
+  setenv("PATH", path.c_str(), 1);
+  EXPECT_THAT(notes, testing::ElementsAre(HasSubstr("gpu-sweep report " + folder.string())));
+  EXPECT_EQ(contents_of(folder), before);
+  EXPECT_THAT(before.at("report.html"), HasSubstr("gnuplot is not installed"));
+  EXPECT_TRUE(before.contains("estimates.csv"));
+
+  EXPECT_THAT(read_file(redraw_report(folder)), HasSubstr("<img"));
+  EXPECT_TRUE(fs::exists(folder / "figures/density.pdf"));
+  EXPECT_EQ(read_file(folder / "result.json"), before.at("result.json"));
+}
+
+}  // namespace
+}  // namespace gpu_sweep::report
