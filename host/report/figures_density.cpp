@@ -79,11 +79,14 @@ Panel density_panel(const Result& result, std::size_t j, double exponent) {
   return panel;
 }
 
-/// The user's exponent if it is not theory's; else the usual 1/2, or the quartic's 1/4 against it.
+/// The user's exponent if it is not theory's, or the fitted one if theory has none; else the usual
+/// 1/2, or the quartic's 1/4 against it.
 double rival_exponent(const Result& result, std::size_t j) {
   const double natural = natural_exponent(result, j);
   const double chosen = entry(result.runs.front().scaling, j);
   if (chosen != natural) return chosen;
+  const double fitted = std::round(100 * entry(result.fits.scaling_exponent, j).value) / 100;
+  if (!result.theory.scaling_exponent && std::isfinite(fitted) && fitted != natural) return fitted;
   return natural == 0.5 ? 0.25 : 0.5;
 }
 
@@ -162,11 +165,11 @@ std::vector<Figure> density_figures(const Result& result) {
   std::vector<Figure> figures{figure_by_coordinate(
       result, "density",
       result.theory.scaling_exponent
-          ? "Stationary densities under the predicted scaling. If it is right, they settle as the "
+          ? "Densities under the predicted scaling. If it is right, they settle as the "
             "stepsize falls."
-          : "Stationary densities. Theory gives no scaling for this model.",
+          : "Densities over the window. Theory gives no scaling for this model.",
       [&](std::size_t j) { return density_panel(result, j, natural_exponent(result, j)); })};
-  if (result.runs.size() > 1) {
+  if (surviving_runs(result).size() > 1) {
     figures.push_back(figure_by_coordinate(
         result, "density-rival",
         "The same samples under a rival scaling. A wrong one keeps narrowing or widening.",

@@ -30,7 +30,8 @@ Series measured_style() { return {"measured", Mark::discs, kBlue}; }
 /// A function of the stepsize, over the range of the sweep and a little beyond its small end.
 void add_curve(Panel& panel, const Result& result, Series series,
                const std::function<double(double)>& value) {
-  const std::vector<const Run*> runs = runs_by_stepsize(result);
+  const std::vector<const Run*> runs = surviving_runs(result);
+  if (runs.empty()) return;
   const double largest = runs.front()->alpha;
   const double smallest = runs.back()->alpha / 1.3;
   for (int k = 0; k <= kStepsizeSamples; ++k) {
@@ -87,7 +88,7 @@ Panel spread_panel(const Result& result, std::size_t j) {
   if (std::isfinite(exponent.value))
     panel.title = "exponent " + with_error(exponent.value, exponent.error);
   // The exponent is that of small stepsizes, so its line goes through the smallest.
-  const Run& anchor = *runs_by_stepsize(result).back();
+  const Run& anchor = *surviving_runs(result).back();
   add_curve(panel, result, {"fitted", Mark::line, kBlack}, [&](double alpha) {
     return spread(anchor).value * std::pow(alpha / anchor.alpha, exponent.value);
   });
@@ -201,11 +202,11 @@ std::vector<Figure> stepsize_figures(const Result& result) {
   if (any_run_has(&Run::covariance)) {
     add("covariance", "Variance of Y against the stepsize, with the values that theory has.",
         variance_panel);
-    if (result.runs.size() > 1) {
+    if (surviving_runs(result).size() > 1) {
       add("spread", "Spread of the iterate. Its slope is the scaling exponent.", spread_panel);
     }
   }
-  if (result.runs.size() > 1) {
+  if (surviving_runs(result).size() > 1) {
     add("distance", "Distance between the measured law of Y and the limit law.", distance_panel);
   }
   if (any_run_has(&Run::bias)) {

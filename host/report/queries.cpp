@@ -72,6 +72,12 @@ std::vector<const Run*> runs_by_stepsize(const Result& result) {
   return runs;
 }
 
+std::vector<const Run*> surviving_runs(const Result& result) {
+  std::vector<const Run*> runs = runs_by_stepsize(result);
+  std::erase_if(runs, [](const Run* run) { return run->diverged >= run->chains; });
+  return runs;
+}
+
 double natural_exponent(const Result& result, std::size_t j) {
   const double predicted = entry(result.theory.scaling_exponent, j);
   if (std::isfinite(predicted) || result.runs.empty()) return predicted;

@@ -46,6 +46,9 @@ std::vector<std::size_t> shown_coordinates(const Result& result);
 /// The runs from the largest stepsize to the smallest.
 std::vector<const Run*> runs_by_stepsize(const Result& result);
 
+/// The same without those at which every chain diverged.
+std::vector<const Run*> surviving_runs(const Result& result);
+
 /// Theory's p for coordinate j, or where there is none the p that the runs used.
 double natural_exponent(const Result& result, std::size_t j);
 

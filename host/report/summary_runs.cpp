@@ -54,25 +54,10 @@ std::string verdict_cell(const Result& result, std::size_t run) {
   return std::string(spelling(covariance));
 }
 
-void add_run_notes(Section& section, const Run& run) {
-  const auto note = [&](const std::string& text) {
-    section.rows.push_back({fmt::format("α = {}: {}", number(run.alpha), text)});
-  };
-  if (run.diverged > 0) {
-    note(fmt::format("{} of {} chains diverged{}.", count_text(run.diverged),
-                     count_text(run.chains),
-                     run.diverged < run.chains ? "; its numbers are those of the survivors" : ""));
-  }
-  if (run.left_basin > 0) {
-    note(fmt::format("{} of {} chains were found at another root.", count_text(run.left_basin),
-                     count_text(run.chains)));
-  }
-  for (const std::string& text : run.notes) note(text);
-}
-
 Section variance_table(const Result& result) {
   Section section{"Variance of " + scaled_variable(result.theory, result.runs.front().scaling),
-                  {"α", "i", "measured", "exact", "limit", "steps/s", "verdict"}};
+                  {"α", "i", "measured", "exact",
+                   result.limit_reference ? "simulated limit" : "limit", "steps/s", "verdict"}};
   for (std::size_t k = 0; k < result.runs.size(); ++k) {
     const Run& run = result.runs[k];
     add_coordinate_rows(section, result, stepsize_cell(run), [&](std::size_t j) -> Row {
@@ -97,7 +82,10 @@ Section variance_table(const Result& result) {
     section.rows.push_back({fmt::format(
         "The verdicts and the saved result cover all {} coordinates.", dimension(result))});
   }
-  for (const Run& run : result.runs) add_run_notes(section, run);
+  for (const Run& run : result.runs) {
+    for (const std::string& note : run.notes)
+      section.rows.push_back({fmt::format("α = {}: {}", number(run.alpha), note)});
+  }
   return section;
 }
 

@@ -41,7 +41,9 @@ void state_roots(Section& section, const Theory& theory) {
 
 void state_bias(Section& section, const Theory& theory) {
   if (!theory.bias) {
-    if (!theory.bias_reason.empty()) section.state("bias", "unknown: " + theory.bias_reason);
+    if (theory.bias_reason.empty()) return;
+    section.state("bias", theory.bias_reason == theory.reason ? "unknown, for the same reason"
+                                                              : "unknown: " + theory.bias_reason);
     return;
   }
   const BiasTerms& bias = *theory.bias;
@@ -76,6 +78,11 @@ Section theory_facts(const Result& result) {
     section.state("limit kurtosis", vector_text(*theory.kurtosis));
   }
   section.state("limit SDE", theory.limit_sde);
+  if (result.limit_reference) {
+    const Estimate& simulated = result.limit_reference->covariance;
+    section.state("its " + spread + ", simulated", matrix_text(simulated.value));
+    section.state("  standard error", matrix_text(simulated.error));
+  }
   section.state("averaged " + spread, optional_matrix(theory.averaged_covariance));
   state_bias(section, theory);
   for (const auto& [name, mean] : theory.observed)

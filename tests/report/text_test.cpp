@@ -70,7 +70,8 @@ TEST(Text, SetsEachVarianceBesideItsPredictionAndVerdict) {
 TEST(Text, LabelsSurvivorsAndRescalesTheLimit) {
   const Result& result = quartic_result();
   const std::string text = to_text(result);
-  EXPECT_THAT(text, HasSubstr(count_text(result.runs[0].diverged) + " of 8,192 chains diverged"));
+  EXPECT_THAT(text,
+              HasSubstr(std::to_string(result.runs[0].diverged) + " of 8192 chains diverged"));
   EXPECT_THAT(text, HasSubstr("0.5 survivors"));
   EXPECT_THAT(text, Not(HasSubstr("0.05 survivors")));
   const Estimate& variance = *result.runs[1].covariance;
