@@ -46,8 +46,10 @@ Result run_with_progress(const Arguments& arguments, Job* job) {
   RunOptions options = arguments.options;
   options.ranks = job;
   options.on_progress = [&](const Progress& progress) {
+    // Polled first, so that any progress the user has seen is saved by a signal.
+    const bool go_on = StopSignals::may_go_on();
     if (is_first(job) && !arguments.quiet) display.show(progress);
-    return StopSignals::may_go_on();
+    return go_on;
   };
   if (is_first(job)) options.on_note = [&](const std::string& line) { display.note(line); };
   return run(load_spec(arguments.spec), options);
