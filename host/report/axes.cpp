@@ -81,12 +81,12 @@ struct Tics {
 };
 
 Tics linear_tics(const Interval& range, double step) {
-  const int decimals = std::max(0, -static_cast<int>(std::floor(std::log10(step) + 1e-9)));
-  const auto width = [&](double end) { return fmt::formatted_size("{:.{}f}", end, decimals); };
   const double reach = std::max(std::abs(range.low), std::abs(range.high));
-  if (reach < 1e-4 || reach >= 1e5) {
+  if (!(reach >= 1e-4 && reach < 1e5 && step > 0)) {
     return {fmt::format("{:g} format '%h'", step), reach < 20 * step ? 9U : 12U};
   }
+  const int decimals = std::max(0, -static_cast<int>(std::floor(std::log10(step) + 1e-9)));
+  const auto width = [&](double end) { return fmt::formatted_size("{:.{}f}", end, decimals); };
   return {fmt::format("{:g} format '%.{}f'", step, decimals),
           std::max(width(range.low), width(range.high))};
 }
