@@ -10,7 +10,8 @@ namespace {
 
 /// A pilot's moments guide a plan even where they are not fit to be reported.
 Sighting sight(const RunData& data) {
-  if (data.groups.chains() < 2) return {.fate = Fate::diverges};
+  const bool few_survive = data.groups.chains() < static_cast<double>(data.run.chains) / 16;
+  if (few_survive) return {.fate = Fate::diverges};
   const Measurement measured = measure_marginals(data);
   const Entries diagonal = Entries::diagonal(data.dim, 2);
   const Values variance = central_moments(data, diagonal).value;

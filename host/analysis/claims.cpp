@@ -4,6 +4,7 @@
 
 #include "analysis/verdicts.hpp"
 #include "model/evaluator.hpp"
+#include "plan/drift_shape.hpp"
 
 namespace gpu_sweep {
 namespace {
@@ -52,14 +53,18 @@ class Claims {
   /// characteristic function.
   Verdict limit_law() const {
     if (target_.density.empty() && !target_.kurtosis) return unpredicted("limit_law");
-    std::vector<Finding> findings{quantiles()};
+    const bool by_quantiles =
+        !target_.density.empty() && !may_live_on_lattice(sweep_.problem().model);
+    std::vector<Finding> findings{
+        by_quantiles ? quantiles() : Finding{.text = "nothing of its shape can be compared"}};
     if (target_.kurtosis) findings.push_back(kurtosis());
-    if (!sweep_.schedule().plan.runs.front().probes.empty())
+    if (!sweep_.schedule().plan.runs.front().probes.empty()) {
       findings.push_back(characteristic_function());
+    }
     Finding finding = most_telling(findings);
     // The shape alone does not confirm a law.
-    if (finding.outcome == Outcome::consistent && findings.front().outcome == Outcome::undecided &&
-        !target_.density.empty()) {
+    if (by_quantiles && finding.outcome == Outcome::consistent &&
+        findings.front().outcome == Outcome::undecided) {
       finding = findings.front();
     }
     return verdict_on_limit("limit_law", sweep_, finding);
@@ -140,8 +145,9 @@ class Claims {
     const auto subject = [&](std::size_t) {
       return fmt::format("the coefficient of alpha^{:g} in {}", *predicted.order, name);
     };
-    // An observable need not be smooth, even where the drift is.
-    const Expansion expansion{sweep_.even_expansion().order, sweep_.odd_expansion().slowest};
+    // Below first order, the observable or the drift is not smooth at the root.
+    const Expansion expansion =
+        *predicted.order < 1 ? sweep_.odd_expansion() : sweep_.even_expansion();
     return on_limit("observed." + name, extrapolate(sweep_.series(coefficient), expansion),
                     {{*predicted.coefficient}, {allowance}, {size}, subject});
   }

@@ -72,8 +72,8 @@ class SweepFit {
     Extrapolated result{fit(count, expansion.order, corrections), {}, count >= kCheckedPoints};
     result.allowance.resize(result.limit.size());
     if (corrections == 0) return result;
-    result.allowance =
-        std::abs(result.limit.value - fit(count, expansion.order, corrections - 1).value);
+    const std::size_t fewer = count - std::max<std::size_t>(1, count / 3);
+    result.allowance = beyond_noise(result.limit - fit(fewer, expansion.order, corrections - 1));
     // The last correction may be small by accident, so a share of the whole one is added.
     const Jackknifed uncorrected = fit(leading_terms(), expansion.order, 0);
     result.allowance += 0.1 * beyond_noise(result.limit - uncorrected);

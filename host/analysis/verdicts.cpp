@@ -61,11 +61,12 @@ Finding judge_limit(const Sweep& sweep, const std::optional<Extrapolated>& limit
   const Values allowance = claim.allowance + limit->allowance + doubt * claim.scale;
   Finding finding =
       judge({limit->limit, claim.expected, allowance, claim.scale, std::move(claim.name)}, repeats);
-  if (finding.outcome == Outcome::inconsistent && sweep.far_from_limit()) {
+  // Where second-order corrections are this large, higher ones cannot be bounded.
+  constexpr double kLargestDoubt = 0.03;
+  if (finding.outcome == Outcome::inconsistent &&
+      (sweep.far_from_limit() || doubt > kLargestDoubt)) {
     finding.outcome = Outcome::undecided;
-    finding.text +=
-        ", but at these stepsizes the drift is far from linear over the spread, so try smaller "
-        "ones";
+    finding.text += ", but these stepsizes are too large for the limit to show";
   }
   return finding;
 }

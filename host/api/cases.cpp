@@ -56,6 +56,19 @@ void check_sweep(const SweepSpec& sweep, std::size_t dim) {
   }
 }
 
+void fill_in_model(const Model& model, Spec& spec) {
+  const auto default_to = [](std::optional<Quantity>& quantity, Tensor value, const char* key) {
+    if (!quantity) quantity = Quantity{std::move(value), key};
+  };
+  spec.model.dim = model.dim;
+  default_to(spec.model.root_guess, Tensor::vector(model.root_guess), "model.root_guess");
+  if (!spec.noise) spec.noise = SourceSpec{.law = model.noise ? model.noise->law : Law::none};
+  if (model.noise) default_to(spec.noise->covariance, Tensor::scalar(1), "noise.covariance");
+  for (auto& [name, input] : spec.random)
+    default_to(input.covariance, Tensor::scalar(1), "covariance");
+  if (spec.markov) default_to(spec.markov->batch, Tensor::scalar(1), "markov.batch");
+}
+
 }  // namespace
 
 std::vector<Case> prepare_cases(const Spec& spec, std::optional<double> target_error) {
@@ -95,13 +108,7 @@ Result predicted_result(const Case& one) {
                 .provenance = {.version = GPU_SWEEP_VERSION},
                 .params = one.params};
   result.notes.insert(result.notes.end(), result.theory.notes.begin(), result.theory.notes.end());
-  result.spec.model.dim = one.model.dim;
-  if (!result.spec.model.root_guess) {
-    result.spec.model.root_guess =
-        Quantity{Tensor::vector(one.model.root_guess), "model.root_guess"};
-  }
-  if (!result.spec.noise)
-    result.spec.noise = SourceSpec{.law = one.model.noise ? one.model.noise->law : Law::none};
+  fill_in_model(one.model, result.spec);
   return result;
 }
 

@@ -53,6 +53,14 @@ void Experiment::plan() {
   if (limit_sde_) correct(*limit_sde_);
 }
 
+bool Experiment::sized_by_user() const {
+  const SweepSpec& sweep = main_.sweep;
+  const std::vector<RunPlan>& runs = main_.schedule.plan.runs;
+  const auto mostly_window = [](const RunPlan& run) { return run.burn_in <= run.steps; };
+  return !sweep.chains.empty() && !sweep.steps.empty() &&
+         (!sweep.burn_in.empty() || std::all_of(runs.begin(), runs.end(), mostly_window));
+}
+
 double Experiment::expected_seconds(const Simulation& simulation) const {
   const Plan& plan = simulation.schedule.plan;
   return planned_steps(plan) /

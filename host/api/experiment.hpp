@@ -17,6 +17,8 @@ class Experiment {
 
   /// Corrects the draft by pilot runs.
   void plan();
+  /// Whether the user gave the chains, and at least half of their steps.
+  bool sized_by_user() const;
   /// By the engine's rough figure for the hardware.
   double expected_seconds() const;
   /// The result but for what is simulated: theory, notes, and the spec with the plan filled in.

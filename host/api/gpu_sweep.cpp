@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -21,10 +22,10 @@ double expected_seconds(const std::vector<Experiment>& experiments) {
   return seconds;
 }
 
-void refuse_long_run(const SweepSpec& sweep, const RunOptions& options,
-                     const std::vector<Experiment>& experiments) {
-  const bool sized = !sweep.chains.empty() && !sweep.burn_in.empty() && !sweep.steps.empty();
-  if (sized || options.confirm_long_run) return;
+void refuse_long_run(const RunOptions& options, const std::vector<Experiment>& experiments) {
+  const auto sized = [](const Experiment& experiment) { return experiment.sized_by_user(); };
+  if (options.confirm_long_run || std::all_of(experiments.begin(), experiments.end(), sized))
+    return;
   const double hours = expected_seconds(experiments) / kHour;
   if (hours <= 1) return;
   throw InputError(fmt::format(
@@ -86,7 +87,7 @@ Result run(const Spec& spec, const RunOptions& options) {
   Engine engine(options);
   std::vector<Experiment> experiments;
   for (const Case& one : cases) experiments.emplace_back(one, engine);
-  refuse_long_run(spec.sweep, options, experiments);
+  refuse_long_run(options, experiments);
 
   // A folder that stays empty is removed again, so a refusal after this still writes nothing.
   std::optional<OutputFolder> folder;
@@ -101,7 +102,7 @@ Result run(const Spec& spec, const RunOptions& options) {
     experiment.plan();
     outlines.push_back(experiment.outline());
   }
-  refuse_long_run(spec.sweep, options, experiments);
+  refuse_long_run(options, experiments);
   tell(options, cases.front().model.description);
   tell(options, {engine.choice()});
   tell_notes(options, outlines);

@@ -44,14 +44,23 @@ bool explodes(QuietDrift& drift, const Outlook& outlook, std::size_t axis, doubl
   return false;
 }
 
+/// The last operation of the drift's derivative along a direction.
+Node slope_of_drift(const Model& model) {
+  Graph graph = model.graph;
+  const NodeId direction = graph.input(varies::kDirection, {model.dim});
+  return graph[directional_derivative(graph, model.drift, model.x, direction)];
+}
+
 }  // namespace
 
 bool has_constant_jacobian(const Model& model) {
-  if (!is_affine_in_iterate(model.graph, model.drift)) return false;
-  Graph graph = model.graph;
-  const NodeId direction = graph.input(varies::kDirection, {model.dim});
-  const NodeId slope = directional_derivative(graph, model.drift, model.x, direction);
-  return (graph[slope].varies & varies::kData) == 0;
+  return is_affine_in_iterate(model.graph, model.drift) &&
+         (slope_of_drift(model).varies & varies::kData) == 0;
+}
+
+bool may_live_on_lattice(const Model& model) {
+  const bool smoothed = model.noise && model.noise->law != Law::rademacher;
+  return !smoothed && slope_of_drift(model).op == Op::literal;
 }
 
 std::vector<double> single_precision_drift_error(const Model& model, const Outlook& outlook) {

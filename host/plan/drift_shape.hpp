@@ -11,6 +11,10 @@ namespace gpu_sweep {
 /// Whether the drift is affine in x by its form, with a Jacobian that no data enter.
 bool has_constant_jacobian(const Model& model);
 
+/// Whether the steps take few values, as when the drift is made of comparisons. The atoms of such a
+/// law alias with the bins of a histogram.
+bool may_live_on_lattice(const Model& model);
+
 /// By coordinate, the root-mean-square difference between the drift in single and in double
 /// precision, over the data and the expected law. It includes the rounding of the tables.
 std::vector<double> single_precision_drift_error(const Model& model, const Outlook& outlook);

@@ -21,6 +21,8 @@ constexpr std::uint64_t kPilotSeed = 0x70696c6f74;
 /// A pilot that has not settled is repeated this much longer, while it stays within the budget (in
 /// updates of a coordinate) and within a factor of theory's relaxation time.
 constexpr double kPilotGrowth = 4, kPilotBudget = 2e9, kMostSlowerThanTheory = 64;
+/// Where theory found no stable root, chains seldom settle, and the refusal should be quick.
+constexpr double kBlindPilotBudget = 2.5e8;
 
 void lay_out_groups(Plan& plan, std::size_t dim) {
   const bool small = dim <= limits::kFullTensorDim;
@@ -143,7 +145,7 @@ class Survey {
   bool may_grow(const Sizes& sizes) const {
     const double work = static_cast<double>(sizes.chains * problem_->model.dim) *
                         static_cast<double>(sizes.burn_in + sizes.steps);
-    if (kPilotGrowth * work > kPilotBudget) return false;
+    if (kPilotGrowth * work > (outlook_.foreseen ? kPilotBudget : kBlindPilotBudget)) return false;
     // With several roots, a longer run would measure the hopping between them.
     return !outlook_.foreseen ||
            (problem_->theory().other_roots.empty() &&
@@ -185,7 +187,7 @@ void refuse_if_nothing_settles(const Problem& problem, const std::vector<Outlook
     return;
   }
   throw InputError(fmt::format(
-      "sweep: theory cannot size this run, and trial chains had not settled after {} steps. {} To "
+      "sweep: trial chains had not settled after {} steps, and theory cannot size the run: {}. To "
       "simulate anyway, give --initial, --burn-in and --steps",
       outlooks.front().pilot_burn_in, problem.theory().reason));
 }

@@ -80,7 +80,9 @@ double approach(const Problem& problem, const Outlook& outlook) {
     for (const auto& target : targets) {
       double distance = 0;
       for (std::size_t i = 0; i < start.size(); ++i) {
-        distance = std::hypot(distance, (start[i] - target[i]) / outlook.unit[i]);
+        // Without noise to hide it, a start must be forgotten down to rounding.
+        const double scale = outlook.spread[i] > 0 ? outlook.spread[i] : 1e-12 * outlook.unit[i];
+        distance = std::hypot(distance, (start[i] - target[i]) / scale);
       }
       nearest = std::min(nearest, distance);
     }

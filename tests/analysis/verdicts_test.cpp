@@ -1,0 +1,129 @@
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/analysis.hpp"
+#include "engine/engine.hpp"
+#include "gpu_sweep/spec_io.hpp"
+
+namespace gpu_sweep {
+namespace {
+
+/// A sweep that is simulated once, and then judged against its theory or a falsified one.
+class Trial {
+ public:
+  explicit Trial(Spec spec)
+      : spec_(std::move(spec)),
+        model_(build_model(spec_)),
+        prediction_(predict_model(model_, spec_.sweep.alpha)) {
+    spec_.sweep.generator = Generator::xoshiro;
+    Engine engine({});
+    const Problem problem{model_, spec_.sweep, prediction_};
+    schedule_ = make_schedule(problem, draft_schedule(problem), [&](const Schedule& pilot) {
+      return summarise_pilot(problem, pilot, engine.simulate(model_, pilot.plan, {}));
+    });
+    tallies_ = engine.simulate(model_, schedule_.plan, {});
+  }
+
+  Outcome outcome(
+      const std::string& claim,
+      const std::function<void(Theory&)>& falsify = [](Theory&) {}) const {
+    Prediction prediction = prediction_;
+    falsify(prediction.theory);
+    const std::vector<Verdict> verdicts =
+        analyse({model_, spec_.sweep, prediction}, schedule_, tallies_).verdicts;
+    const auto verdict = std::find_if(verdicts.begin(), verdicts.end(),
+                                      [&](const Verdict& v) { return v.claim == claim; });
+    return verdicts.at(static_cast<std::size_t>(verdict - verdicts.begin())).outcome;
+  }
+
+ private:
+  Spec spec_;
+  Model model_;
+  Prediction prediction_;
+  Schedule schedule_;
+  std::vector<RunTallies> tallies_;
+};
+
+void inflate(Tensor& tensor, double factor) {
+  for (double& entry : tensor.data) entry *= factor;
+}
+
+TEST(Verdicts, AnExactValueThatIsTwoPercentOffIsInconsistent) {
+  const Trial trial(parse_spec("model.drift = '-x'\nsweep.alpha = 0.1"));
+  EXPECT_EQ(trial.outcome("covariance"), Outcome::consistent);
+  EXPECT_EQ(trial.outcome("covariance",
+                          [](Theory& t) { inflate(*t.stepsizes[0].exact->covariance, 1.02); }),
+            Outcome::inconsistent);
+  EXPECT_EQ(trial.outcome("bias", [](Theory& t) { (*t.stepsizes[0].exact->bias)[0] = 0.002; }),
+            Outcome::inconsistent);
+  // One stepsize says nothing of a limit.
+  EXPECT_EQ(trial.outcome("covariance", [](Theory& t) { t.stepsizes[0].exact.reset(); }),
+            Outcome::undecided);
+  EXPECT_EQ(trial.outcome("limit_law"), Outcome::undecided);
+}
+
+TEST(Verdicts, ALimitThatIsTwoPercentOffIsInconsistent) {
+  const Trial trial(parse_spec(R"(
+    model.drift = '1 - exp(x)'
+    observe.square = 'x^2'
+    sweep.alpha = [0.08, 0.04, 0.02, 0.01])"));
+  for (const char* claim : {"stationarity", "covariance", "scaling", "limit_law", "bias",
+                            "averaged_covariance", "observed.square"}) {
+    EXPECT_EQ(trial.outcome(claim), Outcome::consistent) << claim;
+  }
+  for (const double factor : {0.98, 1.02}) {
+    EXPECT_EQ(trial.outcome("covariance", [&](Theory& t) { inflate(*t.covariance, factor); }),
+              Outcome::inconsistent);
+    EXPECT_EQ(trial.outcome("bias", [&](Theory& t) { inflate(t.bias->total, factor); }),
+              Outcome::inconsistent);
+    EXPECT_EQ(trial.outcome("observed.square",
+                            [&](Theory& t) { *t.observed["square"].coefficient *= factor; }),
+              Outcome::inconsistent);
+    EXPECT_EQ(trial.outcome("scaling", [&](Theory& t) { inflate(*t.scaling_exponent, factor); }),
+              Outcome::inconsistent);
+  }
+  // Each chain gives one average, so this claim is measured less precisely.
+  EXPECT_EQ(trial.outcome("averaged_covariance",
+                          [](Theory& t) {
+                            inflate(*t.averaged_covariance, 1.1);
+                            inflate(*t.noise_covariance, 1.1);
+                          }),
+            Outcome::inconsistent);
+}
+
+TEST(Verdicts, TheQuarticIsNeitherGaussianNorOfOrderOneHalf) {
+  const Trial trial(parse_spec("model.objective = 'x^4/4'\nsweep.alpha = [0.1, 0.05, 0.02]"));
+  EXPECT_EQ(trial.outcome("limit_law"), Outcome::consistent);
+  EXPECT_EQ(trial.outcome("scaling"), Outcome::consistent);
+  EXPECT_EQ(trial.outcome("scaling", [](Theory& t) { (*t.scaling_exponent)[0] = 0.5; }),
+            Outcome::inconsistent);
+  EXPECT_EQ(trial.outcome("covariance", [](Theory& t) { inflate(*t.covariance, 1.02); }),
+            Outcome::inconsistent);
+  EXPECT_EQ(trial.outcome("limit_law", [](Theory& t) { (*t.kurtosis)[0] = 3; }),
+            Outcome::inconsistent);
+  const auto gaussian_of_the_same_variance = [](Theory& t) {
+    t.kurtosis.reset();
+    LimitDensity& limit = t.density[0];
+    for (std::size_t k = 0; k < limit.y.size(); ++k) {
+      limit.cumulative[k] = std::erfc(-limit.y[k] / std::sqrt(2 * (*t.covariance)[0])) / 2;
+    }
+  };
+  EXPECT_EQ(trial.outcome("limit_law", gaussian_of_the_same_variance), Outcome::inconsistent);
+}
+
+TEST(Verdicts, AShortBurnInShows) {
+  const auto stationarity = [](const std::string& sweep) {
+    return Trial(parse_spec("model.drift = '-x'\n[sweep]\nalpha = 0.01\nchains = 1e5\n" + sweep))
+        .outcome("stationarity");
+  };
+  EXPECT_EQ(stationarity(""), Outcome::consistent);
+  EXPECT_EQ(stationarity("burn_in = 0"), Outcome::inconsistent);
+  EXPECT_EQ(stationarity("burn_in = 300\ninitial = 5"), Outcome::inconsistent);
+  // With one snapshot, only the two kinds of start can tell.
+  EXPECT_EQ(stationarity("burn_in = 50\nsteps = 1"), Outcome::inconsistent);
+}
+
+}  // namespace
+}  // namespace gpu_sweep

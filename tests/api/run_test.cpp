@@ -1,0 +1,223 @@
+#include <filesystem>
+
+#include "api/support.hpp"
+#include "gpu_sweep/report.hpp"
+
+namespace gpu_sweep {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+const std::string kLinear = "model.drift = '-x'\nsweep.tolerance = 3e-3\n";
+const std::string kCurved = "model.drift = '1 - exp(x)'\nsweep.tolerance = 5e-3\n";
+
+std::string json_without_timings(Result result) {
+  for (Run& run : result.runs) run.seconds = run.steps_per_second = 0;
+  result.provenance = {};
+  return to_json(result);
+}
+
+std::filesystem::path fresh_folder(const std::string& name) {
+  std::filesystem::path folder =
+      std::filesystem::path(testing::TempDir()) / ("gpu-sweep-api-" + name);
+  std::filesystem::remove_all(folder);
+  return folder;
+}
+
+TEST(Noise, KeepsItsVarianceAndCorrelation) {
+  EXPECT_TRUE(agrees(
+      run_toml(kLinear + "sweep.alpha = 0.1\nnoise.covariance = 4").runs[0].covariance, {4 / 1.9}));
+  const Result result =
+      run_toml(kLinear + "sweep.alpha = 0.1\nnoise.covariance = [[1, 0.9], [0.9, 1]]");
+  const StepsizeRun& run = result.runs[0];
+  const double v = 1 / 1.9;
+  EXPECT_TRUE(agrees(run.covariance, {v, 0.9 * v, 0.9 * v, v}));
+  // Isserlis' theorem, for the entries 0000, 0001, 0010 and 0011.
+  EXPECT_TRUE(agrees(run.moment4, {3 * v * v, 2.7 * v * v, 2.7 * v * v, 2.62 * v * v}));
+  const PairDensity& pair = run.pair_density.at(0);
+  const double cell =
+      (pair.first_edges[1] - pair.first_edges[0]) * (pair.second_edges[1] - pair.second_edges[0]);
+  double same_sign = 0;
+  for (std::size_t k = 0; k < pair.value.size(); ++k)
+    same_sign += (k / 32 < 16) == (k % 32 < 16) ? pair.value[k] * cell : 0;
+  EXPECT_NEAR(same_sign, 0.5 + std::asin(0.9) / M_PI, 0.004);
+  EXPECT_THROW(run_toml(kLinear + "sweep.alpha = 0.1\nnoise.covariance = [[1, 2], [2, 1]]"),
+               InputError);
+}
+
+TEST(Formulas, DivideAsRealNumbers) {
+  EXPECT_TRUE(agrees(run_toml("model.drift = '-1/2*x'\nsweep = { alpha = 0.1, tolerance = 3e-3 }")
+                         .runs[0]
+                         .covariance,
+                     {1 / 0.975}));
+}
+
+TEST(Distances, AreThoseBetweenTwoGaussians) {
+  const StepsizeRun measured = run_toml(kLinear + "sweep.alpha = 0.5").runs[0];
+  const double wide = std::sqrt(1 / 1.5);
+  const double narrow = std::sqrt(0.5);
+  const double crossing =
+      wide * narrow * std::sqrt(2 * std::log(wide / narrow) / (wide * wide - narrow * narrow));
+  EXPECT_TRUE(
+      agrees(measured.kolmogorov,
+             {(std::erf(crossing / narrow / M_SQRT2) - std::erf(crossing / wide / M_SQRT2)) / 2}));
+  EXPECT_TRUE(agrees(measured.wasserstein, {(wide - narrow) * std::sqrt(2 / M_PI)}));
+  std::vector<double> residual;
+  for (const double t : measured.characteristic_residual->t.data) {
+    residual.push_back(t * t * (1 - 2 * wide * wide) * std::exp(-t * t * wide * wide / 2));
+  }
+  EXPECT_TRUE(agrees(measured.characteristic_residual->real, residual));
+  EXPECT_TRUE(agrees(measured.characteristic_residual->imaginary, {0, 0, 0, 0}));
+}
+
+TEST(Distances, FallLikeTheRootOfAlphaUnderSkewedNoise) {
+  const Result result = run_file("tests/reference/skewed-noise.toml", 1e-3);
+  EXPECT_NEAR(result.fits.kolmogorov_order->value[0], 0.5, 0.1);
+  EXPECT_NEAR(result.fits.wasserstein_order->value[0], 0.5, 0.1);
+}
+
+TEST(Curves, FollowTheLinearRecursion) {
+  const Curve curve =
+      *run_toml(kLinear + "sweep.alpha = 0.1\nsweep.initial = 3\nsweep.record = [2, 10, 40]")
+           .runs[0]
+           .curve;
+  const auto tail_average = [](double factor, int k) {
+    return 3 * (std::pow(factor, k / 2) - std::pow(factor, k)) / (1 - factor) / (k / 2.0);
+  };
+  EXPECT_TRUE(
+      agrees(curve.last.mean_error, {3 * 0.81, 3 * std::pow(0.9, 10), 3 * std::pow(0.9, 40)}));
+  EXPECT_TRUE(agrees(curve.last.mean_squared_error, {9 * 0.81 * 0.81 + 0.0181}));
+  EXPECT_TRUE(agrees(curve.averaged.mean_error, {tail_average(0.9, 2), tail_average(0.9, 10)}));
+  EXPECT_TRUE(agrees(curve.extrapolated.mean_error,
+                     {3, 2 * tail_average(0.9, 10) - tail_average(0.8, 10)}));
+  EXPECT_NEAR(curve.coupling_rate->value[0], -std::log(0.9), 1e-4);
+  EXPECT_NEAR(*curve.predicted_coupling_rate, -std::log(0.9), 1e-12);
+}
+
+TEST(Divergence, IsCountedAndLeavesTheSurvivorsClean) {
+  const Result result = run_toml(
+      "model.drift = '-x^3'\nsweep = { alpha = 0.5, initial = 0, burn_in = 100, steps = 100, "
+      "chains = 1e5 }");
+  const StepsizeRun& run = result.runs[0];
+  EXPECT_GT(run.diverged, 0);
+  EXPECT_LT(run.diverged, run.chains / 2);
+  EXPECT_THAT(run.notes, Contains(HasSubstr("survivors")));
+  EXPECT_NEAR(run.covariance->value[0], 0.52, 0.04);
+  EXPECT_LT(run.covariance->error[0], 0.005);
+}
+
+TEST(Divergence, AtOneStepsizeSpoilsNoOther) {
+  const Result result = run_toml(kLinear + "sweep.alpha = [2.05, 0.1, 0.05, 0.02]");
+  EXPECT_EQ(result.runs[0].diverged, result.runs[0].chains);
+  EXPECT_FALSE(result.runs[0].covariance);
+  EXPECT_TRUE(agrees(result.runs[1].covariance, {1 / 1.9}));
+  EXPECT_EQ(verdict_on(result, "stationarity").by_run,
+            (std::vector{Outcome::inconsistent, Outcome::consistent, Outcome::consistent,
+                         Outcome::consistent}));
+  EXPECT_EQ(verdict_on(result, "scaling").outcome, Outcome::consistent);
+}
+
+TEST(HeavyTails, WithholdTheMomentsThatDoNotExist) {
+  const Result result = run_toml(R"(
+    model.drift = '-z^2*x'
+    random.z.law = 'gaussian'
+    noise.law = 'gaussian'
+    sweep = { alpha = [0.7, 0.5, 0.1], tolerance = 3e-3 })");
+  EXPECT_FALSE(result.runs[0].covariance);
+  EXPECT_FALSE(result.runs[0].density.empty());
+  EXPECT_FALSE(result.runs[1].kurtosis);
+  EXPECT_THAT(result.runs[1].notes, Contains(HasSubstr("withheld")));
+  EXPECT_TRUE(agrees(result.runs[2].covariance, {1 / 1.7}));
+  expect_upheld(result, {"covariance"});
+}
+
+TEST(HeavyTails, ThatTheoryCannotSeeAreCaughtByOneGroupsShare) {
+  // The drift is that of the last test far from the root, and tame at it.
+  const Result result = run_toml(R"(
+    model.drift = '-where(abs(x) < 0.1, 1, z^2)*x'
+    random.z.law = 'gaussian'
+    noise.law = 'gaussian'
+    sweep = { alpha = 0.9, chains = 2e4, burn_in = 200, steps = 2000 })");
+  EXPECT_FALSE(result.runs[0].covariance);
+}
+
+TEST(NoNoise, ChainsReachTheRootBeforeTheyAreMeasured) {
+  const Result result =
+      run_toml(kLinear + "noise.law = 'none'\nsweep.alpha = [0.1, 0.02]\nsweep.initial = 1");
+  expect_upheld(result, {"bias"});
+  EXPECT_FALSE(result.runs[0].kurtosis);
+}
+
+TEST(NoRoot, IsSimulatedOnceTheUserSizesTheRun) {
+  const StepsizeRun measured = run_toml(
+                                   "model.drift = '1 + 0*x'\nsweep = { alpha = 0.1, initial = 2, "
+                                   "burn_in = 10, steps = 21, chains = 4096 }")
+                                   .runs[0];
+  EXPECT_FALSE(measured.bias);
+  EXPECT_TRUE(agrees(measured.mean, {4}));
+}
+
+TEST(Verdicts, DoNotRejectALimitThatTheSweepIsFarFrom) {
+  const Result result = run_toml(
+      "model.drift = '-x^3 - x/100'\nsweep = { alpha = [0.2, 0.1, 0.05], tolerance = 1e-2 }");
+  EXPECT_EQ(result.runs[0].diverged, 0);
+  expect_upheld(result, {"stationarity"});
+  EXPECT_EQ(verdict_on(result, "covariance").outcome, Outcome::undecided);
+}
+
+TEST(Verdicts, AreNotMisledByALawOnALattice) {
+  expect_upheld(run_toml(R"(
+    model.drift = '0.9 - (z < x)'
+    random.z.law = 'gaussian'
+    noise.law = 'none'
+    sweep = { alpha = [0.1, 0.05, 0.025], tolerance = 2e-3 })"),
+                {"covariance", "limit_law"});
+}
+
+TEST(TinyRuns, GiveMissingValuesAndDecideNothing) {
+  for (const char* sizes : {"chains = 1", "chains = 1\nsweep.steps = 1\nsweep.burn_in = 0",
+                            "chains = 10\nsweep.steps = 1"}) {
+    const Result result =
+        run_toml(kCurved + "sweep.alpha = [0.2, 0.1, 0.05]\nsweep.record = [1, 4]\nsweep." + sizes);
+    EXPECT_EQ(std::isnan(result.runs[0].bias->error[0]), result.runs[0].chains == 1);
+    EXPECT_EQ(verdict_on(result, "covariance").outcome, Outcome::undecided) << sizes;
+    EXPECT_EQ(to_json(result_from_json(to_json(result))), to_json(result));
+  }
+}
+
+TEST(Repeating, TheResultsSpecGivesTheSameNumbersOnAnyThreads) {
+  const Result first =
+      run_toml(kCurved + "sweep.alpha = [0.2, 0.05]\nsweep.record = [1, 100]", {.threads = 2});
+  EXPECT_EQ(json_without_timings(run(first.spec, {.threads = 1})), json_without_timings(first));
+}
+
+TEST(LongRuns, AreNotStartedUnlessConfirmed) {
+  const std::string spec = kLinear + "sweep.alpha = 1e-11";
+  EXPECT_THAT([&] { run_toml(spec); }, ThrowsMessage<InputError>(HasSubstr("--yes")));
+}
+
+TEST(OutputFolder, IsLeftAloneByABadCase) {
+  const std::filesystem::path folder = fresh_folder("bad-case");
+  const std::string spec =
+      kLinear + "sweep.alpha = 0.1\nnoise.covariance = 'v'\nsweep.params.v = [1, -1]";
+  EXPECT_THAT([&] { run_toml(spec, {.out = folder}); },
+              ThrowsMessage<InputError>(HasSubstr("v = -1")));
+  EXPECT_FALSE(std::filesystem::exists(folder));
+}
+
+TEST(OutputFolder, KeepsAFinishedResultAndResumesToIt) {
+  const std::filesystem::path folder = fresh_folder("finished");
+  const std::string spec = kCurved + "sweep.alpha = 0.1";
+  std::vector<std::string> notes;
+  const Result first = run_toml(
+      spec, {.out = folder, .on_note = [&](const std::string& note) { notes.push_back(note); }});
+  EXPECT_THAT(notes, testing::IsSupersetOf(first.model));
+  EXPECT_THROW(run_toml(spec, {.out = folder}), InputError);
+  EXPECT_EQ(to_json(run_toml(spec, {.out = folder, .resume = true})), to_json(first));
+  std::filesystem::remove_all(folder);
+}
+
+}  // namespace
+}  // namespace gpu_sweep
