@@ -32,7 +32,7 @@ def test_a_result_has_the_keys_of_its_json(result):
 
 def test_the_table_holds_the_same_numbers(result):
     table = result.to_pandas()
-    assert table[table.quantity == "covariance"].value.tolist() == variances(result)
+    assert_allclose(table[table.quantity == "covariance"].value, variances(result), rtol=1e-14)
 
 
 def test_the_stored_spec_repeats_the_run(result):

@@ -1,5 +1,6 @@
 """Progress, interruption and threads."""
 
+import io
 import signal
 import threading
 import time
@@ -30,14 +31,25 @@ def test_progress_is_reported_and_its_exception_stops_the_run():
     assert 0 <= seen[0].fraction <= seen[-1].fraction < 1
 
 
-def test_ctrl_c_stops_the_run_and_the_bar_has_shown(capsys):
-    timer = threading.Timer(3, signal.raise_signal, [signal.SIGINT])
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer.start()
+def test_ctrl_c_stops_the_run_once_the_bar_shows(monkeypatch):
+    shown = threading.Event()
+
+    class Terminal(io.StringIO):
+        def write(self, text):
+            if "alpha 0.1" in text:
+                shown.set()
+
+    def press_ctrl_c():
+        shown.wait(timeout=120)
+        signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr("sys.stderr", Terminal())
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a CI job may ignore it
+    threading.Thread(target=press_ctrl_c, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
         gpu_sweep.run(**ENDLESS)
     signal.signal(signal.SIGINT, previous)
-    assert "alpha 0.1" in capsys.readouterr().err
+    assert shown.is_set()
 
 
 def test_other_threads_run_between_progress_calls():
@@ -65,7 +77,7 @@ def test_other_threads_run_between_progress_calls():
     assert counts[-1] - counts[0] > 2 * len(counts)
 
 
-def test_the_cpu_is_a_usable_device_and_a_missing_gpu_is_a_runtime_error(small):
+def test_the_cpu_is_usable_and_a_missing_gpu_is_an_error(small):
     assert any(d.usable and d.backend.name == "cpu" for d in gpu_sweep.devices())
     with pytest.raises((gpu_sweep.RunError, gpu_sweep.InputError)):
         gpu_sweep.run(**small, backend="cuda", devices=[999])

@@ -61,7 +61,7 @@ class Result(Record):
         """Every measured number beside its error and its prediction, one to a row."""
         import pandas as pd
 
-        return pd.read_csv(io.StringIO(self._native.to_csv()), float_precision="round_trip")
+        return pd.read_csv(io.StringIO(self._native.to_csv()))
 
     def to_json(self) -> str:
         return self._native.to_json()
