@@ -4,7 +4,6 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS module.cpp)
 target_link_libraries(_core PRIVATE gpu_sweep_api)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
-target_compile_definitions(_core PRIVATE GPU_SWEEP_PACKAGE_VERSION="${PROJECT_VERSION}")
 
 install(TARGETS _core LIBRARY DESTINATION gpu_sweep)
 install(TARGETS gpu-sweep RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})

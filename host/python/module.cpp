@@ -117,7 +117,6 @@ void bind_result(nb::module_& m) {
 
 NB_MODULE(_core, m) {
   using namespace gpu_sweep;
-  m.attr("version") = GPU_SWEEP_PACKAGE_VERSION;
   const nb::exception<InputError> input_error(m, "InputError", PyExc_ValueError);
   const nb::exception<RunError> run_error(m, "RunError", PyExc_RuntimeError);
   const nb::class_<Spec> spec(m, "Spec");

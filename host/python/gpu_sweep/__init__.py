@@ -1,6 +1,7 @@
 """Monte Carlo for constant-stepsize stochastic approximation, on CUDA and SIMD CPUs."""
 
 from collections.abc import Callable, Sequence
+from importlib.metadata import version
 from typing import Any, Literal
 
 from tqdm import tqdm
@@ -22,7 +23,7 @@ __all__ = [
     "predict",
     "run",
 ]
-__version__ = _core.version
+__version__ = version("gpu-sweep")
 
 
 def predict(
