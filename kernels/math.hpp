@@ -11,6 +11,10 @@ namespace gpu_sweep::kernel {
 constexpr double kPi = 3.14159265358979323846;
 constexpr double kLogOfTwo = 0.69314718055994530942;
 
+/// Adding this rounds to a whole number, and leaves it in the low bits.
+template <class T>
+constexpr T kRounder = static_cast<T>(Count{3} << (FloatLayout<T>::kMantissa - 1));
+
 /// first + t (second + t (...)).
 template <class T, class First, class... Rest>
 GS_INLINE Lanes<T> polynomial(const Lanes<T>& t, First first, Rest... rest) {
@@ -55,17 +59,6 @@ GS_INLINE Lanes<T> with_sign_of(const Lanes<T>& value, const Lanes<T>& source) {
   return reinterpret<T>(reinterpret<Bits>(value) ^ (reinterpret<Bits>(source) & kSign));
 }
 
-// A NaN in `a` comes through both.
-template <class T>
-GS_INLINE Lanes<T> smaller(const Lanes<T>& a, const Lanes<T>& b) {
-  return if_less<T>(b, a, b, a);
-}
-
-template <class T>
-GS_INLINE Lanes<T> larger(const Lanes<T>& a, const Lanes<T>& b) {
-  return if_less<T>(a, b, b, a);
-}
-
 /// An angle as `rest` plus a whole number of half turns.
 template <class T>
 struct ReducedAngle {
@@ -75,11 +68,9 @@ struct ReducedAngle {
   Lanes<Bits> parity;
 
   GS_INLINE explicit ReducedAngle(const Lanes<T>& angle) {
-    // Adding this rounds to a whole number, and leaves it in the low bits.
-    constexpr T kRounder = static_cast<T>(Count{3} << (FloatLayout<T>::kMantissa - 1));
     constexpr T kPiRemainder = kIsSingle<T> ? -8.742278e-8 : 1.2246467991473532e-16;
-    const Lanes<T> shifted = angle * static_cast<T>(1 / kPi) + kRounder;
-    const Lanes<T> turns = shifted - kRounder;
+    const Lanes<T> shifted = angle * static_cast<T>(1 / kPi) + kRounder<T>;
+    const Lanes<T> turns = shifted - kRounder<T>;
     parity = reinterpret<Bits>(shifted) << FloatLayout<T>::kSignBit;
     // The clip binds only for angles so large that neighbouring numbers are radians apart.
     const Lanes<T> exact = angle - turns * static_cast<T>(kPi) - turns * kPiRemainder;

@@ -69,6 +69,17 @@ GS_INLINE T if_equal(T a, T b, T then, T otherwise) {
   return a == b ? then : otherwise;
 }
 
+/// Where either is NaN, these two give `a`.
+template <class T>
+GS_INLINE T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+GS_INLINE T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
 template <class T>
 GS_INLINE T magnitude(T value) {
   return fabs(value);

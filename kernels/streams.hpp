@@ -82,8 +82,9 @@ class Philox {
   Word high_, position_low_ = 0, position_high_ = 0;
 };
 
-/// xoshiro128++, seeded from the chain's Philox stream anew for each segment of steps. It is about
-/// twice as fast as Philox on a CPU.
+/// xoshiro128+, seeded from the chain's Philox stream anew for each segment of steps. It is several
+/// times as fast as Philox on a CPU. Its lowest four bits are weak, and decide no draw's leading
+/// bits.
 class Xoshiro {
  public:
   static constexpr int kStoredWords = 4;
@@ -101,23 +102,18 @@ class Xoshiro {
   template <int kCount>
   GS_INLINE void fill(Lanes<Word> (&out)[kCount]) {
     repeat<kCount>([&](int i) GS_LAMBDA {
-      out[i] = rotate<7>(state_[0] + state_[3]) + state_[0];
+      out[i] = state_[0] + state_[3];
       const Lanes<Word> shifted = state_[1] << 9;
       state_[2] = state_[2] ^ state_[0];
       state_[3] = state_[3] ^ state_[1];
       state_[1] = state_[1] ^ state_[2];
       state_[0] = state_[0] ^ state_[3];
       state_[2] = state_[2] ^ shifted;
-      state_[3] = rotate<11>(state_[3]);
+      state_[3] = (state_[3] << 11) | (state_[3] >> 21);
     });
   }
 
  private:
-  template <int kBits>
-  GS_INLINE static Lanes<Word> rotate(const Lanes<Word>& word) {
-    return (word << kBits) | (word >> (32 - kBits));
-  }
-
   Philox seeds_;
   Lanes<Word> state_[kStoredWords];
 };

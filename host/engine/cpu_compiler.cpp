@@ -106,27 +106,16 @@ void* SharedObject::symbol(const char* name) const {
   return address;
 }
 
-CpuCompiler::CpuCompiler()
-    : command_{find_compiler(),
-               "-std=c++17",
-               "-O2",
-               "-ffp-contract=fast",
-               "-fno-math-errno",
-               "-fno-trapping-math",
-               "-fno-tree-vectorize",
-               "-fno-stack-protector",
-               "-fvisibility=hidden",
-               "-fPIC",
-               "-shared",
-               "-pipe",
-               "-w",
-               "-DNDEBUG",
-               "-I.",
-               "kernel.cpp",
-               "-o",
-               "kernel.so"} {
-  std::istringstream target(environment_variable("GPU_SWEEP_CPU_FLAGS").value_or("-march=native"));
-  for (std::string flag; target >> flag;) command_.push_back(flag);
+CpuCompiler::CpuCompiler() : command_{find_compiler()} {
+  const bool is_clang =
+      fs::canonical(command_[0]).filename().string().find("clang") != std::string::npos;
+  std::istringstream flags(fmt::format(
+      "-std=c++17 -O2 -ffp-contract=fast -fno-math-errno -fno-trapping-math -fno-tree-vectorize "
+      "-fno-stack-protector -fvisibility=hidden -fPIC -shared -pipe -w -DNDEBUG -I. kernel.cpp "
+      "-o kernel.so {} {}",
+      is_clang ? "" : "-fschedule-insns -fsched-pressure",
+      environment_variable("GPU_SWEEP_CPU_FLAGS").value_or("-march=native")));
+  for (std::string flag; flags >> flag;) command_.push_back(flag);
   identity_ = fmt::format(
       "{}\n{} {}\n{}\n{}{}\n", fmt::join(command_, " "), fs::file_size(command_[0]),
       fs::last_write_time(command_[0]).time_since_epoch().count(), cpu_information("model name"),

@@ -59,10 +59,13 @@ unsigned default_threads(const Ranks* ranks) {
   return std::max(1U, ranks != nullptr ? std::min(usable, online / ranks->local_size()) : usable);
 }
 
-/// Several registers in flight hide latency, until a chain's state no longer fits the CPU's.
+/// Several registers in flight hide latency, at the price of spills and of time to compile.
 int registers_in_flight(const KernelSource& kernel) {
   if (const auto forced = environment_variable("GS_TUNE")) return std::stoi(*forced);
-  return kernel.numbers.is_single() && kernel.dim <= 4 ? 2 : 1;
+  const int usual = kernel.numbers.is_single() && kernel.dim <= 4 ? 2 : 1;
+  // Between these, a scalar drift is one long chain of operations that wait for each other.
+  const bool waits = kernel.operations_per_step > 30 && kernel.operations_per_step < 80;
+  return kernel.dim == 1 && waits && !kernel.calls_library ? 2 * usual : usual;
 }
 
 class CpuPlatform final : public Platform {

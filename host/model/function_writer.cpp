@@ -43,7 +43,7 @@ Spelling spelling_of(Op op) {
     case Op::abs: return {"magnitude({0})"};
     case Op::sign: return {"sign<Real>({0})"};
     case Op::power: return {"pow({0}, {1})", true};
-    case Op::exp: return {"exp({0})", true};
+    case Op::exp: return {"exp({0})"};
     case Op::log: return {"log({0})", true};
     case Op::log1p: return {"log1p({0})", true};
     case Op::expm1: return {"expm1({0})", true};
@@ -52,7 +52,7 @@ Spelling spelling_of(Op op) {
     case Op::cosh: return {"cosh({0})", true};
     case Op::tanh: return {"tanh({0})", true};
     case Op::erf: return {"erf({0})", true};
-    case Op::sigmoid: return {"sigmoid<Real>({0})", true};
+    case Op::sigmoid: return {"sigmoid<Real>({0})"};
     case Op::softplus: return {"softplus<Real>({0})", true};
     default: throw std::logic_error("not an element-wise operation");
   }

@@ -49,6 +49,25 @@ NodeId tabulate(Graph& graph, NodeId scalar, NodeId state, std::size_t states) {
   return graph.reshape(entry, graph[scalar].shape);
 }
 
+/// A cheaper form of a node whose operands are already lowered.
+std::optional<NodeId> strength_reduced(Graph& graph, const Node& node) {
+  if (node.operands.size() != 2) return std::nullopt;
+  const NodeId a = node.operands[0];
+  const NodeId b = node.operands[1];
+  // Indices stay exact: only continuous numerators trade a division for a rounded reciprocal.
+  if (node.op == Op::divide && graph[b].varies == 0 &&
+      (node.varies & (varies::kIterate | varies::kRandom)) != 0) {
+    return graph.multiply(a, graph.divide(graph.literal(1), b));
+  }
+  // The derivative of a squared sine or cosine.
+  if (node.op == Op::multiply && graph[a].operands == graph[b].operands &&
+      std::min(graph[a].op, graph[b].op) == Op::sin &&
+      std::max(graph[a].op, graph[b].op) == Op::cos) {
+    return graph.scale(0.5, graph.apply(Op::sin, {graph.scale(2, graph[a].operands[0])}));
+  }
+  return std::nullopt;
+}
+
 /// Past this many states, a further table costs a cache miss, which is more than it saves.
 constexpr std::size_t kMostTabulatedStates = 1 << 16;
 constexpr double kLookUpCost = 5;
@@ -66,9 +85,10 @@ std::vector<NodeId> lower(Graph& graph, const Model& model, std::vector<NodeId> 
   std::map<NodeId, NodeId> image;
   std::map<NodeId, NodeId> tabulated;
   // Only the outermost such scalars become tables: those that something else is combined with.
-  const auto as_operand = [&](NodeId id, varies::Mask consumer) {
+  const auto as_operand = [&](NodeId id, const Node& consumer) {
     const varies::Mask mask = graph[id].varies;
-    if ((mask != varies::kState && mask != varies::kNextState) || mask == consumer ||
+    const bool is_inner = consumer.varies == mask && consumer.size() == 1;
+    if ((mask != varies::kState && mask != varies::kNextState) || is_inner ||
         graph[id].size() > 1 || states > kMostTabulatedStates ||
         count_operations(graph, {id}) < kLookUpCost) {
       return image.at(id);
@@ -79,15 +99,11 @@ std::vector<NodeId> lower(Graph& graph, const Model& model, std::vector<NodeId> 
   };
   for (const NodeId id : graph.reachable(outputs)) {
     Node node = graph[id];
-    for (NodeId& operand : node.operands) operand = as_operand(operand, node.varies);
-    // Indices stay exact: only continuous numerators trade a division for a rounded reciprocal.
-    const bool by_constant = node.op == Op::divide && graph[node.operands[1]].varies == 0 &&
-                             (node.varies & (varies::kIterate | varies::kRandom)) != 0;
-    image[id] = by_constant ? graph.multiply(node.operands[0],
-                                             graph.divide(graph.literal(1), node.operands[1]))
-                            : graph.rebuild(id, node.operands);
+    for (NodeId& operand : node.operands) operand = as_operand(operand, node);
+    const std::optional<NodeId> cheaper = strength_reduced(graph, node);
+    image[id] = cheaper ? *cheaper : graph.rebuild(id, node.operands);
   }
-  for (NodeId& output : outputs) output = as_operand(output, 0);
+  for (NodeId& output : outputs) output = as_operand(output, Node());
   return outputs;
 }
 

@@ -25,6 +25,33 @@ GS_INLINE Lanes<T> sqrt(Lanes<T> value) {
   return value;
 }
 
+#if defined(__AVX__)
+#define GS_EXTREME(name, instruction, portable)                                         \
+  template <class T>                                                                    \
+  GS_INLINE Lanes<T> name(const Lanes<T>& a, const Lanes<T>& b) {                       \
+    Lanes<T> result;                                                                    \
+    GS_EACH_PART(Lanes<T>) {                                                            \
+      Register<T> part;                                                                 \
+      if constexpr (kIsSingle<T>) {                                                     \
+        asm(instruction "ps %1, %2, %0" : "=v"(part) : "v"(a.part[p]), "v"(b.part[p])); \
+      } else {                                                                          \
+        asm(instruction "pd %1, %2, %0" : "=v"(part) : "v"(a.part[p]), "v"(b.part[p])); \
+      }                                                                                 \
+      result.part[p] = part;                                                            \
+    }                                                                                   \
+    return result;                                                                      \
+  }
+#else
+#define GS_EXTREME(name, instruction, portable)                   \
+  template <class T>                                              \
+  GS_INLINE Lanes<T> name(const Lanes<T>& a, const Lanes<T>& b) { \
+    return portable;                                              \
+  }
+#endif
+
+GS_EXTREME(smaller, "vmin", if_less(b, a, b, a))
+GS_EXTREME(larger, "vmax", if_less(a, b, b, a))
+
 /// The products of the low words of each 64 bits.
 GS_INLINE Register<Count> multiply_low_words(Register<Count> a, Register<Count> b) {
 #if defined(__AVX__)
@@ -53,45 +80,18 @@ GS_INLINE Lanes<Word> multiply_wide(const Lanes<Word>& a, Word b, Lanes<Word>& l
   return high;
 }
 
-template <class T, class Index>
-GS_INLINE Register<T> gather_register(const T* table, Index index) {
-  Register<T> result{};
-#if defined(__AVX512F__)
-  unsigned short mask = 0xFFFF;
-#define GS_GATHER(instruction)                                \
-  asm(instruction " (%[table], %[index], %c[size]), %0%{%1%}" \
-      : "+&v"(result), "+Yk"(mask)                            \
-      : [table] "r"(table), [index] "v"(index), [size] "n"(sizeof(T)))
-#elif defined(__AVX2__)
-  Register<int> mask = ~Register<int>{};
-#define GS_GATHER(instruction)                              \
-  asm(instruction " %1, (%[table], %[index], %c[size]), %0" \
-      : "+&x"(result), "+&x"(mask)                          \
-      : [table] "r"(table), [index] "x"(index), [size] "n"(sizeof(T)))
-#else
-#define GS_GATHER(instruction) \
-  for (int lane = 0; lane < kWidth<T>; ++lane) result[lane] = table[index[lane]]
-#endif
-  if constexpr (kIsSingle<T>) {
-    GS_GATHER("vgatherdps");
-  } else {
-    GS_GATHER("vgatherdpd");
-  }
-  return result;
-}
-
-/// The table must not change while a kernel runs: the compiler is not told that it is read.
+/// Plain loads: on Zen 3 they are half as fast again as the gather instruction.
 template <class T>
 GS_INLINE Lanes<T> gather(const T* table, const Lanes<int>& index) {
   Lanes<T> result;
   GS_EACH_PART(Lanes<T>) {
-    if constexpr (kIsSingle<T>) {
-      result.part[p] = gather_register(table, index.part[p]);
-    } else {
-      typename VectorOf<int, kRegisterBytes / 2>::Type halves[2];
-      __builtin_memcpy(halves, &index.part[p / 2], kRegisterBytes);
-      result.part[p] = gather_register(table, halves[p % 2]);
+    Register<T> part;
+    GS_UNROLL
+    for (int i = 0; i < kWidth<T>; ++i) {
+      const int lane = p * kWidth<T> + i;
+      part[i] = table[static_cast<Word>(index.part[lane / kWidth<int>][lane % kWidth<int>])];
     }
+    result.part[p] = part;
   }
   return result;
 }

@@ -25,7 +25,6 @@ using LibraryBatch = xsimd::batch<T, LibraryArch>;
     return value;                                                                                \
   }
 
-GS_LIBRARY_FUNCTION(exp)
 GS_LIBRARY_FUNCTION(expm1)
 GS_LIBRARY_FUNCTION(log)
 GS_LIBRARY_FUNCTION(log1p)

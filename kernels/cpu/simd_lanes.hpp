@@ -51,6 +51,12 @@ struct Lanes {
   Register<T> part[kParts];
 
   Lanes() = default;
+  // GCC would copy the struct in halves of registers, and the next whole load would stall.
+  GS_INLINE Lanes(const Lanes& other) { *this = other; }
+  GS_INLINE Lanes& operator=(const Lanes& other) {
+    GS_EACH_PART(Lanes) part[p] = other.part[p];
+    return *this;
+  }
   // NOLINTNEXTLINE(google-explicit-constructor): a scalar stands for all lanes, as it does in CUDA.
   GS_INLINE Lanes(T value) { GS_EACH_PART(Lanes) part[p] = value - Register<T>{}; }
 

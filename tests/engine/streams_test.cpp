@@ -63,7 +63,7 @@ TEST(Streams, XoshiroGivesTheKnownAnswers) {
   for (Word i = 0; i < 4; ++i) stream.stored()[i] = i + 1;
   Word words[5];
   stream.fill(words);
-  EXPECT_THAT(words, testing::ElementsAre(641U, 1573767U, 3222811527U, 3517856514U, 836907274U));
+  EXPECT_THAT(words, testing::ElementsAre(5U, 12295U, 25178119U, 27286542U, 39879690U));
 }
 
 }  // namespace
