@@ -22,11 +22,11 @@ double mean_of_finite(const Values& values, double otherwise) {
   return count > 0 ? sum / count : otherwise;
 }
 
-/// What is left of a difference after its standard error.
-Values beyond_noise(const Jackknifed& difference) {
+/// What is left of a difference after this many standard errors.
+Values beyond_noise(const Jackknifed& difference, double errors = 1) {
   const Values error = difference.error();
   return tabulate(difference.size(), [&](std::size_t i) {
-    return std::max(0.0, std::abs(difference.value[i]) - error[i]);
+    return std::max(0.0, std::abs(difference.value[i]) - errors * error[i]);
   });
 }
 
@@ -55,7 +55,7 @@ class SweepFit {
       count = std::min(points_.size(), count + count / 2);
       Extrapolated wider = with_allowance(count, expansion);
       // Large stepsizes must not overrule the small ones by fitting well among themselves.
-      wider.allowance += beyond_noise(wider.limit - fewest.limit);
+      wider.allowance += beyond_noise(wider.limit - fewest.limit, 3);
       const double relative = mean_of_finite(uncertainty(wider) / reference, HUGE_VAL);
       if (relative < least) {
         least = relative;
@@ -77,6 +77,10 @@ class SweepFit {
     // The last correction may be small by accident, so a share of the whole one is added.
     const Jackknifed uncorrected = fit(leading_terms(), expansion.order, 0);
     result.allowance += 0.1 * beyond_noise(result.limit - uncorrected);
+    // With points to spare, the next correction can be tried outright.
+    if (count > leading_terms() + corrections + 1) {
+      result.allowance += beyond_noise(result.limit - fit(count, expansion.order, corrections + 1));
+    }
     if (expansion.slowest < expansion.order) {
       result.allowance += 1.25 * beyond_noise(result.limit - fit(count, expansion.slowest, 1));
     }

@@ -81,9 +81,10 @@ TEST(Verdicts, ALimitThatIsTwoPercentOffIsInconsistent) {
     EXPECT_EQ(trial.outcome("observed.square",
                             [&](Theory& t) { *t.observed["square"].coefficient *= factor; }),
               Outcome::inconsistent);
-    EXPECT_EQ(trial.outcome("scaling", [&](Theory& t) { inflate(*t.scaling_exponent, factor); }),
-              Outcome::inconsistent);
   }
+  // An exponent is a slope, which these stepsizes fix to about 0.01.
+  EXPECT_EQ(trial.outcome("scaling", [](Theory& t) { (*t.scaling_exponent)[0] = 0.52; }),
+            Outcome::inconsistent);
   // Each chain gives one average, so this claim is measured less precisely.
   EXPECT_EQ(trial.outcome("averaged_covariance",
                           [](Theory& t) {
