@@ -1,9 +1,9 @@
 #include "report/drawing.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
 
 #include "engine/atomic_file.hpp"
@@ -16,12 +16,11 @@ namespace {
 
 class ScratchFolder {
  public:
-  explicit ScratchFolder(const std::filesystem::path& parent) {
-    std::string pattern = parent / ".gpu-sweep-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr) {
-      throw RunError(fmt::format("cannot write in {}: {}", parent.string(), std::strerror(errno)));
+  explicit ScratchFolder(std::filesystem::path path) : path_(std::move(path)) {
+    std::filesystem::remove_all(path_);  // left by a run that was killed
+    if (mkdir(path_.c_str(), S_IRWXU) != 0) {
+      throw RunError(fmt::format("cannot make {}: {}", path_.string(), std::strerror(errno)));
     }
-    path_ = pattern;
   }
   ~ScratchFolder() {
     std::error_code ignored;

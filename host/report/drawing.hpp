@@ -21,7 +21,7 @@ struct Drawing {
 /// "figures/NAME.EXTENSION"
 std::string figure_path(const Figure& figure, const std::string& extension);
 
-/// Runs gnuplot once, in a folder under `scratch` that is gone afterwards.
+/// Runs gnuplot once, in the folder `scratch`, which is made afresh and is gone afterwards.
 Drawing draw(const Result& result, const std::filesystem::path& scratch);
 
 std::string html_page(const Result& result, const Drawing& drawing);

@@ -2,6 +2,7 @@
 
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
+#include <random>
 
 #include "gpu_sweep/report.hpp"
 #include "report/drawing.hpp"
@@ -125,7 +126,10 @@ std::string html_page(const Result& result, const Drawing& drawing) {
 }  // namespace report
 
 std::string to_html(const Result& result) {
-  return report::html_page(result, report::draw(result, std::filesystem::temp_directory_path()));
+  std::random_device random;
+  const std::filesystem::path scratch = std::filesystem::temp_directory_path() /
+                                        fmt::format("gpu-sweep-{:08x}{:08x}", random(), random());
+  return report::html_page(result, report::draw(result, scratch));
 }
 
 }  // namespace gpu_sweep

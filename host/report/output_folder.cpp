@@ -16,6 +16,7 @@ namespace {
 constexpr const char* kResultFile = "result.json";
 constexpr const char* kReportFile = "report.html";
 constexpr const char* kCheckpointFile = "checkpoint.gpu-sweep";
+constexpr const char* kScratchFolder = ".gpu-sweep-drawing";
 
 report::Files derived_files(const Result& result, report::Drawing drawing) {
   report::Files files = report::tidy_tables(result);
@@ -80,7 +81,7 @@ std::vector<std::string> OutputFolder::save(const Result& result) const {
   try {
     // An earlier result's figures go first, so that no failure below can leave them behind.
     notes = report::publish(folder_, {});
-    report::Drawing drawing = report::draw(result, folder_);
+    report::Drawing drawing = report::draw(result, folder_ / kScratchFolder);
     if (!drawing.problem.empty()) {
       notes.push_back(
           fmt::format("no figures, as {}; with gnuplot, `gpu-sweep report {}` draws them",
@@ -121,7 +122,7 @@ std::filesystem::path redraw_report(const std::filesystem::path& folder,
   }
   const FolderLock lock(folder);
   const Result result = load_result(folder);
-  report::Drawing drawing = report::draw(result, folder);
+  report::Drawing drawing = report::draw(result, folder / kScratchFolder);
   if (!drawing.problem.empty()) throw RunError("cannot draw the figures: " + drawing.problem);
   for (const std::string& note :
        report::publish(folder, derived_files(result, std::move(drawing)))) {

@@ -128,7 +128,9 @@ TEST_F(WithGnuplot, FiguresCanWaitUntilItIsInstalled) {
   EXPECT_THAT(before.at("report.html"), HasSubstr("gnuplot is not installed"));
   EXPECT_TRUE(before.contains("estimates.csv"));
 
+  fs::create_directories(folder / ".gpu-sweep-drawing/left by a kill");
   EXPECT_THAT(read_file(redraw_report(folder)), HasSubstr("<img"));
+  EXPECT_FALSE(fs::exists(folder / ".gpu-sweep-drawing"));
   EXPECT_TRUE(fs::exists(folder / "figures/density.pdf"));
   EXPECT_EQ(read_file(folder / "result.json"), before.at("result.json"));
 }
