@@ -11,7 +11,7 @@
 #define GS_ROLLED _Pragma("unroll 1")
 // Indexing an array at run time would move it out of a GPU's registers.
 #define GS_UNROLL_ON_DEVICE GS_UNROLL
-#define GS_LARGE_LOCAL
+#define GS_LARGE_LOCAL(name, size) Value name[size]
 #else
 #if defined(__clang__)
 #define GS_INLINE [[gnu::always_inline]] inline
@@ -24,8 +24,12 @@
 #define GS_UNROLL _Pragma("GCC unroll 32")
 #define GS_ROLLED _Pragma("GCC unroll 1")
 #define GS_UNROLL_ON_DEVICE GS_ROLLED
-// Keeps long vectors of SIMD registers off the thread's stack.
-#define GS_LARGE_LOCAL static thread_local
+// An array kept off the thread's stack. The empty statement hides where the pointer came from, or
+// the compiler would look the address up again at every use.
+#define GS_LARGE_LOCAL(name, size)         \
+  static thread_local Value name##_[size]; \
+  auto name = &name##_[0];                 \
+  asm("" : "+r"(name))
 #endif
 
 namespace gpu_sweep::kernel {

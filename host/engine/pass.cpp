@@ -87,9 +87,8 @@ void Pass::cut(const Granularity& granularity) {
 
   const double operations =
       static_cast<double>(std::max(batch_chains, most / 8)) * kernel.operations_per_step;
-  leg_steps = divide_up(1 + static_cast<std::uint64_t>(granularity.leg_operations / operations),
-                        kStepQuantum) *
-              kStepQuantum;
+  leg_steps =
+      kernel.round_steps + static_cast<std::uint64_t>(granularity.leg_operations / operations);
   leg_snapshots = std::clamp<std::uint64_t>(
       granularity.snapshot_bytes / (stride * kernel.dim * real_bytes), 1, run.snapshots() / 2 + 1);
   sample_rows = std::max(summary.channels, leg_snapshots * snapshot.channels);
@@ -106,7 +105,7 @@ std::uint64_t Pass::snapshot_step(std::uint64_t snapshots_before) const {
 }
 
 Leg Pass::leg_from(std::uint64_t step, std::size_t stops) const {
-  const std::uint64_t farthest = (step + leg_steps) / kStepQuantum * kStepQuantum;
+  const std::uint64_t farthest = (step + leg_steps) / kernel.round_steps * kernel.round_steps;
   if (curve != nullptr) return {std::min(farthest, curve_stops.at(stops).step), true};
   if (step < run.burn_in) return {std::min(farthest, run.burn_in), false};
 

@@ -15,6 +15,7 @@ namespace {
 
 /// What fits the 512 KB of a GPU thread's local memory, in double precision.
 constexpr std::size_t kMostStoredEntries = 50'000;
+constexpr std::size_t kLongestUnrolled = 16;
 constexpr std::size_t kMostStatements = 20'000;
 
 struct Spelling {
@@ -60,6 +61,32 @@ Spelling spelling_of(Op op) {
 
 bool is_comparison(Op op) { return op == Op::less || op == Op::less_equal || op == Op::equal; }
 
+/// Long element-wise values that are read once, entry by entry. They are worked out inside their
+/// reader's loop, and never stored.
+std::set<NodeId> find_fused(const Graph& graph, const std::vector<NodeId>& order,
+                            const std::vector<NodeId>& outputs) {
+  // Some spellings repeat an operand, so text could double with each level.
+  constexpr int kDeepest = 6;
+  std::map<NodeId, int> reads;
+  for (const NodeId id : outputs) ++reads[id];
+  for (const NodeId id : order) {
+    const bool reads_once = is_elementwise(graph[id].op) || graph[id].op == Op::sum;
+    for (const NodeId operand : graph[id].operands) reads[operand] += reads_once ? 1 : 2;
+  }
+  std::set<NodeId> fused;
+  std::map<NodeId, int> depth;
+  for (const NodeId id : order) {
+    const Node& node = graph[id];
+    if (!is_elementwise(node.op) || node.size() <= kLongestUnrolled || reads[id] > 1) continue;
+    int deepest = 0;
+    for (const NodeId operand : node.operands) deepest = std::max(deepest, depth[operand]);
+    if (deepest == kDeepest) continue;
+    depth[id] = deepest + 1;
+    fused.insert(id);
+  }
+  return fused;
+}
+
 std::string for_each_entry(std::size_t count, const std::string& statement) {
   if (count == 1) return fmt::format("    {{ constexpr int i = 0; {} }}\n", statement);
   return fmt::format("    repeat<{}>([&](int i) GS_LAMBDA {{ {} }});\n", count, statement);
@@ -80,6 +107,7 @@ std::string FunctionWriter::write(const std::vector<NodeId>& outputs,
     const Node& node = graph_[id];
     read_whole_.insert(node.operands.begin() + (node.op == Op::index ? 1 : 0), node.operands.end());
   }
+  fused_ = find_fused(graph_, order, outputs);
   for (const NodeId id : order) write_node(id);
   if (stored_entries_ > kMostStoredEntries || stored_.size() > kMostStatements) {
     throw InputError(fmt::format(
@@ -96,7 +124,7 @@ std::string FunctionWriter::write(const std::vector<NodeId>& outputs,
 
 void FunctionWriter::write_node(NodeId id) {
   const Node& node = graph_[id];
-  if (node.op == Op::input) return;
+  if (node.op == Op::input || fused_.contains(id)) return;
   const NodeId first = node.operands.front();
   if (node.op == Op::index && (graph_[first].varies == 0 || views_.contains(first))) {
     write_view(id);
@@ -112,7 +140,7 @@ void FunctionWriter::write_node(NodeId id) {
     body_ += fmt::format("    multiply<{}, {}, {}, Real>({}, {}, v{});\n", node.rows, node.inner,
                          node.columns, entry_function(first), entry_function(node.operands[1]), id);
   } else {
-    define(id, is_elementwise(node.op) ? elementwise_entry(node) : structural_entry(node));
+    define(id, is_elementwise(node.op) ? elementwise_entry(node, "i") : structural_entry(node));
   }
 }
 
@@ -132,10 +160,11 @@ void FunctionWriter::write_view(NodeId id) {
 }
 
 void FunctionWriter::declare(NodeId id) {
-  constexpr std::size_t kLargestOnStack = 64;
+  constexpr std::size_t kMostOnStack = 4096;
   const std::size_t size = graph_[id].size();
-  body_ += fmt::format("    {}Value v{}[{}];\n", size > kLargestOnStack ? "GS_LARGE_LOCAL " : "",
-                       id, size);
+  body_ += size > kLongestUnrolled && stored_entries_ + size > kMostOnStack
+               ? fmt::format("    GS_LARGE_LOCAL(v{}, {});\n", id, size)
+               : fmt::format("    Value v{}[{}];\n", id, size);
   stored_.insert(id);
   stored_entries_ += size;
 }
@@ -170,9 +199,9 @@ std::string FunctionWriter::structural_entry(const Node& node) {
   }
 }
 
-std::string FunctionWriter::elementwise_entry(const Node& node) {
+std::string FunctionWriter::elementwise_entry(const Node& node, const std::string& index) {
   if (node.op == Op::power) {
-    if (std::string cheap = power_entry(node); !cheap.empty()) return cheap;
+    if (std::string cheap = power_entry(node, index); !cheap.empty()) return cheap;
   }
   Op op = node.op;
   std::vector<NodeId> operands = node.operands;
@@ -182,7 +211,7 @@ std::string FunctionWriter::elementwise_entry(const Node& node) {
     operands = {condition.operands[0], condition.operands[1], operands[1], operands[2]};
   }
   std::vector<std::string> entries{"", "", "Real(1)", "Real(0)"};
-  for (std::size_t k = 0; k < operands.size(); ++k) entries[k] = entry(operands[k], "i");
+  for (std::size_t k = 0; k < operands.size(); ++k) entries[k] = entry(operands[k], index);
   const Spelling spelling = spelling_of(op);
   calls_library_ |= spelling.calls_library;
   return fmt::format(fmt::runtime(spelling.pattern), entries[0], entries[1], entries[2],
@@ -190,11 +219,11 @@ std::string FunctionWriter::elementwise_entry(const Node& node) {
 }
 
 /// Whole and half exponents, by multiplication and a square root; otherwise empty.
-std::string FunctionWriter::power_entry(const Node& node) {
+std::string FunctionWriter::power_entry(const Node& node, const std::string& index) {
   constexpr double kLargestWholeExponent = 64;
   const auto exponent = graph_.literal_value(node.operands[1]);
   if (!exponent || !(std::abs(*exponent) <= kLargestWholeExponent)) return "";
-  const std::string base = entry(node.operands[0], "i");
+  const std::string base = entry(node.operands[0], index);
   if (*exponent == std::floor(*exponent)) {
     return fmt::format("whole_power<{}, Real>({})", static_cast<int>(*exponent), base);
   }
@@ -207,6 +236,7 @@ std::string FunctionWriter::entry(NodeId id, const std::string& index) {
   const std::string place = node.size() == 1 ? "0" : index;
   if (node.varies == 0) return fmt::format("Value({})", constant_entry(id, place));
   if (stored_.contains(id)) return fmt::format("v{}[{}]", id, place);
+  if (fused_.contains(id)) return fmt::format("({})", elementwise_entry(node, place));
   if (views_.contains(id)) return view_entry(id, place);
   const Input& input = inputs_.at(id);
   if (input.kind == Input::Kind::integer) return fmt::format("convert<Real>({})", input.name);

@@ -42,8 +42,8 @@ class FunctionWriter {
   void define(NodeId id, const std::string& entry);
   void declare(NodeId id);
   std::string structural_entry(const Node& node);
-  std::string elementwise_entry(const Node& node);
-  std::string power_entry(const Node& node);
+  std::string elementwise_entry(const Node& node, const std::string& index);
+  std::string power_entry(const Node& node, const std::string& index);
   std::string entry(NodeId id, const std::string& index);
   std::string constant_entry(NodeId id, const std::string& index);
   std::string view_entry(NodeId id, const std::string& index);
@@ -60,7 +60,7 @@ class FunctionWriter {
   // Of the function being written.
   std::string body_;
   std::map<NodeId, TableView> views_;
-  std::set<NodeId> stored_, read_whole_;
+  std::set<NodeId> stored_, fused_, read_whole_;
   std::size_t stored_entries_ = 0;
 };
 
