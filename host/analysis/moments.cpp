@@ -129,12 +129,14 @@ Jackknifed central_moments(const RunData& data, const Entries& entries) {
 }
 
 Jackknifed standardised_moment(const RunData& data, std::size_t order) {
-  // A variance this far below the raw second moment is what rounding leaves of a constant.
+  // Rounding leaves a constant with some variance, in the sums and in the iterate itself.
   const double cancelled = data.plan.precision == Precision::full ? 1e-7 : 1e-4;
   const std::vector<RawMoment> squares = raw_powers(data, 2);
   const Sample all = data.groups.all();
-  const Values least = tabulate(
-      data.dim, [&](std::size_t i) { return cancelled * squares[i].sum(all) / draws(data, all); });
+  const Values least = tabulate(data.dim, [&](std::size_t i) {
+    const double rounding = data.outlook.rounding[i] / data.unit[i];
+    return cancelled * squares[i].sum(all) / draws(data, all) + rounding * rounding;
+  });
   return combine(central_moments_in_units(data, Entries::diagonal(data.dim, order)),
                  central_moments_in_units(data, Entries::diagonal(data.dim, 2)),
                  [&](const Values& moment, const Values& variance) {
