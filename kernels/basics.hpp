@@ -37,7 +37,7 @@ namespace gpu_sweep::kernel {
 #if defined(__CUDACC__)
 constexpr int kUnrollLimit = 32, kUnrollDraws = 32;
 #else
-constexpr int kUnrollLimit = 16, kUnrollDraws = 4;
+constexpr int kUnrollLimit = 16, kUnrollDraws = 8;
 #endif
 
 /// Calls body(0) to body(kCount - 1). Short loops unroll, so that their arrays live in registers;

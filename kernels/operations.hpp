@@ -29,6 +29,15 @@ GS_INLINE Lanes<T> whole_power(const Lanes<T>& base) {
   }
 }
 
+/// Correctly rounded on every back end, as what may become an index must be.
+template <class T>
+GS_INLINE Lanes<T> exact_quotient(const Lanes<T>& a, const Lanes<T>& b) {
+#if defined(__CUDACC__)
+  if constexpr (kIsSingle<T>) return __fdiv_rn(a, b);
+#endif
+  return a / b;
+}
+
 template <class T>
 GS_INLINE Lanes<T> sign(const Lanes<T>& value) {
   return if_less<T>(T(0), value, T(1), if_less<T>(value, T(0), T(-1), value));

@@ -212,7 +212,10 @@ std::string FunctionWriter::elementwise_entry(const Node& node, const std::strin
   }
   std::vector<std::string> entries{"", "", "Real(1)", "Real(0)"};
   for (std::size_t k = 0; k < operands.size(); ++k) entries[k] = entry(operands[k], index);
-  const Spelling spelling = spelling_of(op);
+  const bool is_discrete = (node.varies & (varies::kIterate | varies::kRandom)) == 0;
+  const Spelling spelling = op == Op::divide && is_discrete
+                                ? Spelling{"exact_quotient<Real>({0}, {1})"}
+                                : spelling_of(op);
   calls_library_ |= spelling.calls_library;
   return fmt::format(fmt::runtime(spelling.pattern), entries[0], entries[1], entries[2],
                      entries[3]);
