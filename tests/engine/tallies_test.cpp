@@ -166,7 +166,7 @@ TEST_P(Tallies, LeaveOutChainsThatAreLostLate) {
   EXPECT_LT(survivors, 2990);
   EXPECT_EQ(total.sums[layout.survivors()], survivors);
   const std::uint64_t* cells = &total.counts[layout.density(0)];
-  EXPECT_EQ(std::accumulate(cells, cells + 130, std::int64_t{0}), 200 * survivors);
+  EXPECT_EQ(std::accumulate(cells, cells + 130, std::uint64_t{0}), 200 * survivors);
   for (const double sum : total.sums) EXPECT_TRUE(std::isfinite(sum));
 }
 
