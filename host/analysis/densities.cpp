@@ -45,10 +45,11 @@ double interpolate(const Values& xs, const Values& ys, double x) {
 class LogSlopeFit {
  public:
   LogSlopeFit(const Values& edges, const Values& mass, double draws, double power) {
-    // The logarithm of a smaller count is biased.
+    // The logarithm of a smaller count is biased, as it would be if a bin's own luck let it in.
     constexpr double kFewestDraws = 200;
     for (std::size_t bin = 0; bin < kBins; ++bin) {
-      if (mass[bin + 1] * draws >= kFewestDraws) bins_.push_back(bin);
+      const double around = std::sqrt(mass[bin] * mass[bin + 2]) * draws;
+      if (around >= kFewestDraws && mass[bin + 1] * draws >= kFewestDraws / 2) bins_.push_back(bin);
     }
     if (bins_.size() < 4) return;
     // A bin holds the average of the density, not its middle value. The abscissa that allows for
@@ -58,8 +59,10 @@ class LogSlopeFit {
       const Values x = tabulate(bins_.size(), [&](std::size_t k) {
         return abscissa(edges[bins_[k]], edges[bins_[k] + 1], power, slope);
       });
-      const Values weight =
-          tabulate(bins_.size(), [&](std::size_t k) { return mass[bins_[k] + 1]; });
+      // Weighting by a bin's own count biases its logarithm up, and by its neighbours' as far down.
+      const Values weight = tabulate(bins_.size(), [&](std::size_t k) {
+        return std::sqrt(mass[bins_[k] + 1] * (mass[bins_[k]] + mass[bins_[k] + 2]));
+      });
       const Values centred = x - (weight * x).sum() / weight.sum();
       weights_ = weight * centred / (weight * centred * centred).sum();
       slope = (*this)(mass);

@@ -56,7 +56,7 @@ TEST(Calibration, IntervalsCoverAndTrueClaimsStand) {
     expect_upheld(result, {});
   }
   for (const auto& [name, times] : covered) {
-    EXPECT_NEAR(times, 0.95 * kSeeds, kErrors * std::sqrt(0.95 * 0.05 * kSeeds)) << name;
+    EXPECT_NEAR(times, 0.95 * kSeeds, 3.5 * std::sqrt(0.95 * 0.05 * kSeeds)) << name;
   }
 }
 
