@@ -1,10 +1,12 @@
 #include "cli/command_line.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <iostream>
+#include <set>
 #include <system_error>
 
 #include "cli/arguments.hpp"
@@ -40,6 +42,14 @@ void require_survivors(const Result& result) {
   }
 }
 
+/// Takes out of a result the lines that were told as the run began.
+void drop_lines(Result& result, const std::set<std::string>& told) {
+  const auto was_told = [&](const std::string& line) { return told.contains(line); };
+  std::erase_if(result.model, was_told);
+  std::erase_if(result.notes, was_told);
+  for (Result& one_case : result.cases) drop_lines(one_case, told);
+}
+
 Result run_with_progress(const Arguments& arguments, Job* job) {
   const StopSignals signals;
   ProgressDisplay display;
@@ -51,8 +61,15 @@ Result run_with_progress(const Arguments& arguments, Job* job) {
     if (is_first(job) && !arguments.quiet) display.show(progress);
     return go_on;
   };
-  if (is_first(job)) options.on_note = [&](const std::string& line) { display.note(line); };
-  return run(load_spec(arguments.spec), options);
+  std::set<std::string> told;
+  options.on_note = [&](const std::string& line) {
+    if (is_first(job)) display.note(line);
+    told.insert(line);
+  };
+  Result result = run(load_spec(arguments.spec), options);
+  const bool on_one_screen = isatty(STDOUT_FILENO) != 0 && isatty(STDERR_FILENO) != 0;
+  if (on_one_screen && !arguments.json) drop_lines(result, told);
+  return result;
 }
 
 void run_command(const Arguments& arguments, Job* job) {

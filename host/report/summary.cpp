@@ -82,6 +82,7 @@ std::vector<Section> model_sections(const Result& result) {
   std::vector<Section> sections = over_cases(result, [](const Result& each) {
     return std::vector<Section>{prose_section("Notes", each.notes)};
   });
+  if (first.model.empty()) return sections;
   sections.insert(sections.begin(),
                   prose_section(first.params.empty() ? "Model" : "Model, with " + case_label(first),
                                 first.model));
