@@ -30,6 +30,7 @@ Sighting sight(const RunData& data) {
                                                        : 1);
     if (kurtosis[i] > sighting.kurtosis) sighting.kurtosis = kurtosis[i];
   }
+  sighting.strayed = static_cast<double>(measured.left_basin) / data.groups.chains();
   if (measured.bias) {
     // Rounding is left out: it is for the choice of precision to keep that small.
     const Values rounding = measured.bias->deviations.back();

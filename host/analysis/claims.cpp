@@ -34,8 +34,14 @@ class Claims {
         });
     if (exact) return *exact;
     if (!target_.covariance) return unpredicted("covariance");
-    return on_limit("covariance", sweep_.covariance(),
-                    matrix_claim(*target_.covariance, target_.relative_error, ""));
+    Claim claim = matrix_claim(*target_.covariance, target_.relative_error, "");
+    // Coordinates of different orders part too slowly for a fit to follow.
+    const Tensor& exponents = theory_.scaling_exponent.value();
+    const Entries& entries = sweep_.matrix_entries();
+    for (std::size_t e = 0; e < claim.expected.size(); ++e) {
+      if (exponents[entries[e][0]] != exponents[entries[e][1]]) claim.expected[e] = kMissing;
+    }
+    return on_limit("covariance", sweep_.covariance(), std::move(claim));
   }
 
   Verdict scaling() const {

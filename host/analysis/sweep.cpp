@@ -144,7 +144,7 @@ std::pair<double, double> Sweep::corrections() const {
 }
 
 bool Sweep::far_from_limit() const {
-  return usable_.size() > 1 && schedule_.outlooks[usable_[1]->index].far_from_limit;
+  return usable_.size() > 1 && problem_.prediction.guides[usable_[1]->index].far_from_limit;
 }
 
 }  // namespace gpu_sweep

@@ -125,38 +125,4 @@ std::optional<double> point_of_no_return(const Model& model, const Outlook& outl
   return all_explode ? radius : std::max(radius, kRoomForTails);
 }
 
-bool bends_within_spread(const Problem& problem, const Outlook& outlook) {
-  const Theory& theory = problem.theory();
-  if (!theory.hurwitz || !theory.jacobian || !theory.root || !theory.covariance) return false;
-  const Model& model = problem.model;
-  // Data may smooth out a jump that the quiet drift shows.
-  const bool may_jump = !theory.bias && model.drift_varies_with(varies::kData);
-  if (may_jump || is_affine_in_iterate(model.graph, model.drift)) return false;
-  std::vector<double> spread;
-  for (std::size_t i = 0; i < model.dim; ++i) {
-    spread.push_back(std::sqrt(outlook.alpha * std::max(0.0, (*theory.covariance)(i, i))));
-  }
-  // The tangent is taken from the quiet drift too, which is not the mean drift if there are data.
-  constexpr double kNear = 1e-3;
-  QuietDrift drift(model, outlook.alpha);
-  const auto at = [&](double spreads) {
-    std::vector<double> x = theory.root->data;
-    for (std::size_t i = 0; i < x.size(); ++i) x[i] += spreads * spread[i];
-    return drift(x);
-  };
-  const std::vector<double> at_root = at(0);
-  for (const double sign : {-1.0, 1.0}) {
-    const std::vector<double> far = at(sign);
-    const std::vector<double> near = at(sign * kNear);
-    for (std::size_t i = 0; i < model.dim; ++i) {
-      double pull = 0;
-      for (std::size_t j = 0; j < model.dim; ++j)
-        pull += std::abs((*theory.jacobian)(i, j)) * spread[j];
-      const double bend = (far[i] - at_root[i]) - (near[i] - at_root[i]) / kNear;
-      if (std::abs(bend) > pull / 2) return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace gpu_sweep

@@ -23,7 +23,4 @@ std::vector<double> single_precision_drift_error(const Model& model, const Outlo
 /// none within reach. Chains beyond it are as good as lost, and would swamp the others' moments.
 std::optional<double> point_of_no_return(const Model& model, const Outlook& outlook);
 
-/// Whether the mean drift, one predicted spread from a regular root, is far from its tangent.
-bool bends_within_spread(const Problem& problem, const Outlook& outlook);
-
 }  // namespace gpu_sweep

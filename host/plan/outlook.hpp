@@ -45,9 +45,6 @@ struct Outlook {
   std::uint64_t pilot_burn_in = 0;
   /// How far rounding may move the mean.
   std::vector<double> rounding;
-  /// Whether the drift is far from linear over the predicted spread, so that the run says little
-  /// about the limit.
-  bool far_from_limit = false;
 };
 
 /// What a pilot run saw at one stepsize; the fields are those of an Outlook.
@@ -55,6 +52,8 @@ struct Sighting {
   Fate fate = Fate::settles;
   std::vector<double> mean, spread, memory;
   double kurtosis = 3, bias_noise = 0;
+  /// The share of chains that ended at another root.
+  double strayed = 0;
 };
 
 /// From theory where it has something to say, else a guess for a pilot to start from.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "gpu_sweep/errors.hpp"
 #include "gpu_sweep/limits.hpp"
@@ -21,7 +22,8 @@ constexpr std::uint64_t kPilotSeed = 0x70696c6f74;
 /// A pilot that has not settled is repeated this much longer, while it stays within the budget (in
 /// updates of a coordinate) and within a factor of theory's relaxation time.
 constexpr double kPilotGrowth = 4, kPilotBudget = 2e9, kMostSlowerThanTheory = 64;
-/// Where theory found no stable root, chains seldom settle, and the refusal should be quick.
+/// Without a stable root, or hopping between several, chains may never be seen to settle, and
+/// giving up should be quick.
 constexpr double kBlindPilotBudget = 2.5e8;
 
 void lay_out_groups(Plan& plan, std::size_t dim) {
@@ -85,10 +87,8 @@ void choose_precision(const Problem& problem, const std::vector<Sizes>& sizes, S
 
 Schedule schedule_for(const Problem& problem, std::vector<Outlook> outlooks) {
   std::vector<Sizes> sizes;
-  for (Outlook& outlook : outlooks) {
-    sizes.push_back(run_sizes(problem, outlook));
-    outlook.far_from_limit = bends_within_spread(problem, outlook);
-  }
+  sizes.reserve(outlooks.size());
+  for (const Outlook& outlook : outlooks) sizes.push_back(run_sizes(problem, outlook));
   Schedule schedule{.plan = plan_runs(problem, outlooks, sizes)};
   schedule.outlooks = std::move(outlooks);
   for (const Outlook& outlook : schedule.outlooks) {
@@ -119,7 +119,10 @@ class Survey {
     const Sizes wanted = pilot_sizes(*problem_, outlook_);
     const Sizes taken = sizes();
     const bool cut_short = taken.burn_in < wanted.burn_in || taken.steps < wanted.steps;
-    if (sighting.fate == Fate::settles && (remembers_too_long(sighting, taken) || cut_short)) {
+    // Between wells, a law has settled only once a longer pilot finds no more chains astray.
+    const bool leaks = sighting.strayed > 0.01 + 1.5 * std::exchange(strayed_, sighting.strayed);
+    if (sighting.fate == Fate::settles &&
+        (remembers_too_long(sighting, taken) || cut_short || leaks)) {
       sighting.fate = Fate::wanders;
     }
     outlook_ = revised(*problem_, outlook_, sighting);
@@ -145,16 +148,18 @@ class Survey {
   bool may_grow(const Sizes& sizes) const {
     const double work = static_cast<double>(sizes.chains * problem_->model.dim) *
                         static_cast<double>(sizes.burn_in + sizes.steps);
-    if (kPilotGrowth * work > (outlook_.foreseen ? kPilotBudget : kBlindPilotBudget)) return false;
-    // With several roots, a longer run would measure the hopping between them.
-    return !outlook_.foreseen ||
-           (problem_->theory().other_roots.empty() &&
-            outlook_.relaxation < kMostSlowerThanTheory * first_seen_->relaxation);
+    // Theory's time scale says nothing of the hopping between several roots.
+    if (!outlook_.foreseen || !problem_->theory().other_roots.empty()) {
+      return kPilotGrowth * work <= kBlindPilotBudget;
+    }
+    return kPilotGrowth * work <= kPilotBudget &&
+           outlook_.relaxation < kMostSlowerThanTheory * first_seen_->relaxation;
   }
 
   const Problem* problem_;
   Outlook outlook_;
   std::optional<Outlook> first_seen_;
+  double strayed_ = 0;
   bool done_ = false;
 };
 

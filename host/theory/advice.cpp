@@ -4,6 +4,8 @@
 #include <cmath>
 #include <functional>
 
+#include "theory/leading_term.hpp"
+
 namespace gpu_sweep::theory {
 namespace {
 
@@ -97,20 +99,17 @@ class Adviser {
   /// Whether the drift two standard deviations out is still a fair copy of that nearer in, and a
   /// step from there does not overshoot.
   bool limit_holds(double alpha, const Matrix& covariance) {
-    constexpr double kNearer = 0.05, kMisfit = 0.2;
+    constexpr double kMisfit = 0.2;
     const Field field = analysis_->mean_step(alpha);
-
-    const Eigen::ArrayXd orders = 1 / to_vector(theory_->scaling_exponent.value().data).array() - 1;
-    const Vector magnification = (-orders * std::log(kNearer)).exp();
-    const Matrix factor = covariance_factor(covariance);
-    for (Index k = 0; k < 2 * factor.cols(); ++k) {
-      const Vector step = (k % 2 == 0 ? 2 : -2) * factor.col(k / 2);
-      const Vector far = field.value(root_ + step);
-      const Vector near = field.value(root_ + kNearer * step).cwiseProduct(magnification);
-      if (!((far - near).norm() <= kMisfit * near.norm())) return false;
-      if (!theory_->hurwitz && alpha * far.norm() > kMisfit * step.norm()) return false;
+    const Matrix steps = 2 * covariance_factor(covariance);
+    const auto overshoots = [&](const Vector& step) {
+      return alpha * field.value(root_ + step).norm() > kMisfit * step.norm();
+    };
+    for (Index k = 0; !theory_->hurwitz && k < steps.cols(); ++k) {
+      if (overshoots(steps.col(k)) || overshoots(-steps.col(k))) return false;
     }
-    return true;
+    const LeadingTerm leading{field, root_, to_vector(theory_->scaling_exponent.value().data)};
+    return leading.holds_at(steps, kMisfit);
   }
 
   /// Until what is left of the start fits its share.

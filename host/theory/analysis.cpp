@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "theory/expansion.hpp"
+#include "theory/leading_term.hpp"
 #include "theory/limit_sde.hpp"
 #include "theory/spread.hpp"
 
@@ -18,10 +19,22 @@ bool is_bounded_by_projection(const Model& model) {
   return project(model, far).norm() < 1e20 && project(model, -far).norm() < 1e20;
 }
 
+/// The power of the distance that the drift grows by on its weaker side, from 0 to 1.
+double order_far_out(MeanDrift& drift, const Vector& root) {
+  double order = 1;
+  for (const double sign : {-1.0, 1.0}) {
+    const Vector far = sign * 1e12 * (1 + root.norm()) * generic_direction(root.size());
+    const double decades = std::log10(drift.value(10 * far).norm() / drift.value(far).norm());
+    if (decades < order) order = std::round(100 * std::max(0.0, decades)) / 100;
+  }
+  return order;
+}
+
 /// Beyond this, a quadrature is too rough for its moments to be called exact.
 constexpr double kExactEnough = 1e-7;
 /// And beyond this, for any prediction.
 constexpr double kHopeless = 0.5;
+constexpr Index kMostDimToCheckTangent = 32;
 
 }  // namespace
 
@@ -57,13 +70,15 @@ Analysis::Analysis(const Model& model)
   analyse_root(*roots);
 }
 
-double Analysis::find_tail_index() const {
+double Analysis::find_tail_index() {
   if (is_bounded_by_projection(model())) return INFINITY;
   const Vector nearby = root_ + 0.1 * generic_direction(root_.size());
   double index = drift_tail_index(integrand_, rules_.rough, nearby);
   const std::optional<Source>& noise = model().noise;
   if (noise && noise->law == Law::student_t) index = std::min(index, noise->df);
-  return index;
+  if (std::isinf(index) || model().projection) return index;
+  // A pull that grows more slowly than the distance takes longer to undo a larger jump.
+  return index - (1 - order_far_out(rough_, root_));
 }
 
 Field Analysis::mean_step(double alpha) {
@@ -242,7 +257,6 @@ void Analysis::add_gibbs_scales(Step& step) const {
 }
 
 Analysis::Step Analysis::at(double alpha) {
-  constexpr Index kMostDimToCheckTangent = 32;
   const Theory& theory = prediction_.theory;
   Step step{{.alpha = alpha, .finite_moments = finite_moments_}};
   if (repelling_) {
@@ -262,10 +276,10 @@ Analysis::Step Analysis::at(double alpha) {
   // Over the distances that the noise covers, the tangent may be far from the drift.
   const bool tangent_in_doubt = recursion_ && step.theory.stable != false && !integrand_.affine &&
                                 !noise_.vanishes && root_.size() <= kMostDimToCheckTangent;
-  if (!recursion_ && !laws_.empty()) {
-    add_gibbs_scales(step);
-  } else if (!recursion_ || tangent_in_doubt) {
-    if (auto spread = secant_spread(mean_step(alpha), root_, noise_, alpha, step.covariance)) {
+  const std::optional<Matrix> linear = step.covariance;
+  if (!recursion_ && !laws_.empty()) add_gibbs_scales(step);
+  if (recursion_ ? tangent_in_doubt : !step.covariance || bends_within(*step.covariance, alpha)) {
+    if (auto spread = secant_spread(mean_step(alpha), root_, noise_, alpha, linear)) {
       step.covariance = std::move(spread->covariance);
       // Heavy tails relax more slowly: the exponential ones of a jump or a boundary, four times.
       step.theory.relaxation_steps = (theory.scaling_exponent ? 2 : 4) * spread->relaxation_steps;
@@ -273,6 +287,39 @@ Analysis::Step Analysis::at(double alpha) {
   }
   if (auto& steps = step.theory.relaxation_steps) steps = std::max(*steps, data_relaxation_);
   return step;
+}
+
+bool Analysis::bends_within(const Matrix& covariance, double alpha) {
+  if (integrand_.affine) return false;
+  const Theory& theory = prediction_.theory;
+  const Field field = mean_step(alpha);
+  LeadingTerm leading{field, root_, to_vector(theory.scaling_exponent.value().data)};
+  // A tangent, unlike a higher order, stands above rounding very near the root.
+  if (theory.hurwitz) leading.nearer = 1e-3;
+  const Matrix axes = covariance_factor(covariance);
+  const bool few = root_.size() <= kMostDimToCheckTangent;
+  return !leading.holds_at(few ? axes : Matrix(axes.rowwise().sum()), 0.5);
+}
+
+bool Analysis::meets_projection_within(const Matrix& covariance) const {
+  if (!model().projection) return false;
+  const Matrix axes = covariance_factor(covariance);
+  for (Index k = 0; k < 2 * axes.cols(); ++k) {
+    const Vector step = (k % 2 == 0 ? 3 : -3) * axes.col(k / 2), point = root_ + step;
+    if ((project(model(), point) - point).norm() > 1e-3 * step.norm()) return true;
+  }
+  return false;
+}
+
+bool Analysis::is_far_from_limit(const Step& step) {
+  const Theory& theory = prediction_.theory;
+  if (!theory.scaling_exponent || !step.covariance) return false;
+  const double alpha = step.theory.alpha;
+  const double fastest_rate = std::max(1 / step.theory.relaxation_steps.value_or(INFINITY),
+                                       2 * alpha / theory.largest_stable_alpha.value_or(INFINITY));
+  // In the limit, the iterate hardly moves while the data forget their past.
+  return fastest_rate * data_relaxation_ > 0.25 || meets_projection_within(*step.covariance) ||
+         bends_within(*step.covariance, alpha);
 }
 
 }  // namespace gpu_sweep::theory

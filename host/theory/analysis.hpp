@@ -34,6 +34,8 @@ class Analysis {
     std::optional<Matrix> covariance;
   };
   Step at(double alpha);
+  /// Whether the stepsize is too large for the law at it to say much about the limit.
+  bool is_far_from_limit(const Step& step);
 
  private:
   void analyse_root(const Roots& roots);
@@ -43,8 +45,11 @@ class Analysis {
   /// Why the noise at the root rules out a limit law, if it does.
   std::optional<std::string> fault_of_noise() const;
   void withhold(const std::string& reason);
-  double find_tail_index() const;
+  double find_tail_index();
   void add_gibbs_scales(Step& step) const;
+  /// Whether the drift, one standard deviation out, is far from its leading term.
+  bool bends_within(const Matrix& covariance, double alpha);
+  bool meets_projection_within(const Matrix& covariance) const;
 
   Integrand integrand_;
   RuleChoice rules_;

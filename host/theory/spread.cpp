@@ -11,17 +11,29 @@ Vector weaker_secant(const Field& field, const Vector& root, const Vector& step)
   return ahead.dot(step) > behind.dot(step) || !behind.allFinite() ? ahead : behind;
 }
 
+Vector central_secant(const Field& field, const Vector& centre, const Vector& step) {
+  return (field.value(centre + step) - field.value(centre - step)) / 2;
+}
+
 /// Of the Hurwitz matrix that maps the steps to their weaker secants; or, if there is none and
 /// `persist` is set, to their central ones.
 std::optional<Spectrum> secant_spectrum(const Field& field, const Vector& root, const Matrix& steps,
                                         const Matrix& inverse_steps, bool persist) {
+  constexpr double kSliver = 0.05;
+  Index longest = 0;
+  const double reach = steps.colwise().norm().maxCoeff(&longest);
+  const Vector aside = root + steps.col(longest);
   Matrix secants(root.size(), root.size());
   for (const bool central : {false, true}) {
     if (central && !persist) break;
     for (Index k = 0; k < root.size(); ++k) {
       const Vector step = steps.col(k);
-      secants.col(k) = central ? Vector((field.value(root + step) - field.value(root - step)) / 2)
-                               : weaker_secant(field, root, step);
+      secants.col(k) =
+          central ? central_secant(field, root, step) : weaker_secant(field, root, step);
+      if (!persist || step.norm() > kSliver * reach) continue;
+      // Chains spend their time out along the long axis, where a thin one may be held far tighter.
+      const Vector there = central_secant(field, aside, step);
+      if (there.dot(step) < 4 * secants.col(k).dot(step)) secants.col(k) = there;
     }
     if (!secants.allFinite()) break;
     if (Spectrum spectrum(secants * inverse_steps); spectrum.is_hurwitz()) return spectrum;

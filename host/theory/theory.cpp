@@ -27,10 +27,12 @@ Model with_stepsize(Model model, double alpha) {
   return model;
 }
 
-void append_step(Prediction& prediction, Analysis::Step step) {
-  prediction.theory.stepsizes.push_back(std::move(step.theory));
+void append_step(Prediction& prediction, Analysis& analysis, double alpha) {
+  const Analysis::Step step = analysis.at(alpha);
+  prediction.theory.stepsizes.push_back(step.theory);
   Guide& guide = prediction.guides.emplace_back();
   if (step.covariance) guide.covariance = matrix_tensor(*step.covariance);
+  guide.far_from_limit = analysis.is_far_from_limit(step);
 }
 
 void add_observables(Theory& theory, const Model& model, const Analysis& analysis) {
@@ -48,7 +50,7 @@ Prediction predict_fixed(const Model& model, const std::vector<double>& stepsize
                          std::optional<double> target_error) {
   Analysis analysis(model);
   Prediction prediction = analysis.limit();
-  for (const double alpha : stepsizes) append_step(prediction, analysis.at(alpha));
+  for (const double alpha : stepsizes) append_step(prediction, analysis, alpha);
   add_observables(prediction.theory, model, analysis);
   if (target_error) prediction.theory.advice = advise(analysis, *target_error);
   return prediction;
@@ -93,17 +95,19 @@ Prediction predict_varying(const Model& model, const std::vector<double>& stepsi
   theory.largest_stable_alpha.reset();
   theory.stability_basis.clear();
 
-  std::vector<Analysis::Step> steps;
+  Prediction each;
   std::vector<std::optional<Tensor>> roots;
   for (const double alpha : stepsizes) {
     const Model own_model = with_stepsize(model, alpha);
     Analysis own(own_model);
-    steps.push_back(own.at(alpha));
+    append_step(each, own, alpha);
     roots.push_back(own.limit().theory.root);
     if (!sound && alpha == std::ranges::min(stepsizes)) theory = root_alone(own.limit().theory);
   }
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    StepsizeTheory& step = steps[i].theory;
+  theory.stepsizes = std::move(each.theory.stepsizes);
+  prediction.guides = std::move(each.guides);
+  for (std::size_t i = 0; i < stepsizes.size(); ++i) {
+    StepsizeTheory& step = theory.stepsizes[i];
     if (!sound) step.time_step.reset();
     if (theory.root && roots[i]) {
       const Vector shift = to_vector(roots[i]->data) - root_of(theory);
@@ -114,7 +118,6 @@ Prediction predict_varying(const Model& model, const std::vector<double>& stepsi
         theory.bias_reason = "the root itself moves with alpha, which adds to the three terms";
       }
     }
-    append_step(prediction, std::move(steps[i]));
   }
   add_observables(theory, model, limit);
   if (target_error)

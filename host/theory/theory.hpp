@@ -13,6 +13,9 @@ namespace gpu_sweep {
 struct Guide {
   /// Of X itself, dim by dim; positive semi-definite, and zero where no noise arrives.
   std::optional<Tensor> covariance;
+  /// Whether the stepsize is too large for a run to say much about the limit: the chains feel a
+  /// bend in the drift or the projection, or move as fast as the data.
+  bool far_from_limit = false;
 };
 
 struct Prediction {

@@ -114,6 +114,34 @@ TEST(Verdicts, TheQuarticIsNeitherGaussianNorOfOrderOneHalf) {
   EXPECT_EQ(trial.outcome("limit_law", gaussian_of_the_same_variance), Outcome::inconsistent);
 }
 
+TEST(Verdicts, StepsizesFarFromTheLimitRejectNoTrueTheorem) {
+  for (const std::string model :
+       {"model.drift = '-x^3/1000 - x^5'", "model = {drift = '-x', project = 'clip(x, -0.2, 0.2)'}",
+        "model.drift = 'z - x'\nrandom.z.correlation = 0.995\nnoise.law = 'none'"}) {
+    const Trial trial(parse_spec(model + "\nsweep = {alpha = [0.2, 0.1, 0.05], tolerance = 5e-3}"));
+    for (const char* claim : {"covariance", "scaling", "limit_law"}) {
+      EXPECT_NE(trial.outcome(claim), Outcome::inconsistent) << model << ": " << claim;
+    }
+  }
+}
+
+TEST(Verdicts, CoordinatesOfDifferentOrdersMayShareTheirNoise) {
+  const Trial trial(parse_spec(R"(
+    model.objective = 'x[0]^2/2 + x[1]^4/4'
+    noise.covariance = [[1, 0.8], [0.8, 1]]
+    sweep = {alpha = [0.1, 0.05, 0.025], tolerance = 5e-3})"));
+  EXPECT_EQ(trial.outcome("covariance"), Outcome::consistent);
+  EXPECT_EQ(trial.outcome("covariance", [](Theory& t) { inflate(*t.covariance, 1.2); }),
+            Outcome::inconsistent);
+}
+
+TEST(Verdicts, ChainsThatHopBetweenWellsAreGivenTimeToMix) {
+  const Trial trial(parse_spec(R"(
+    model.objective = '(x^2 - 1)^2/4'
+    sweep = {alpha = [0.2, 0.11], chains = 1024, tolerance = 2e-2})"));
+  EXPECT_EQ(trial.outcome("stationarity"), Outcome::consistent);
+}
+
 TEST(Verdicts, AShortBurnInShows) {
   const auto stationarity = [](const std::string& sweep) {
     return Trial(parse_spec("model.drift = '-x'\n[sweep]\nalpha = 0.01\nchains = 1e5\n" + sweep))

@@ -151,13 +151,6 @@ TEST(Planner, TheEscapeRadiusIsJustPastThePointOfNoReturn) {
   EXPECT_EQ(Asked("drift = '-tanh(x)'", "alpha = 0.5").draft().runs[0].escape_radius, 1e8);
 }
 
-TEST(Planner, SeesWhereTheDriftIsFarFromLinear) {
-  const Asked asked("drift = '-x^3 - x/100'", "alpha = [0.01, 1e-6]");
-  const Schedule schedule = draft_schedule(asked.problem());
-  EXPECT_TRUE(schedule.outlooks[0].far_from_limit);
-  EXPECT_FALSE(schedule.outlooks[1].far_from_limit);
-}
-
 TEST(Pilots, AreSkippedWhereTheoryIsExact) {
   int pilots = 0;
   Asked("drift = '1 - 2*x'", "alpha = 0.1").schedule([&](const Schedule& schedule) {

@@ -146,5 +146,41 @@ TEST(Stepsize, ASmoothDependenceKeepsWhatItDoesNotTouch) {
             LimitLaw::unknown);
 }
 
+TEST(Stepsize, ABoundedPullCostsHeavyTailsAMoment) {
+  const auto finite_moments = [](const std::string& drift, double df) {
+    const std::string lines =
+        fmt::format("drift = '{}'; [noise]; law = 'student-t'; df = {}", drift, df);
+    return theory_of(lines).stepsizes[0].finite_moments;
+  };
+  EXPECT_EQ(finite_moments("-tanh(x)", 3), 1);
+  EXPECT_EQ(finite_moments("-tanh(x)", 5), 3);
+  EXPECT_EQ(finite_moments("-tanh(x)", 5.5), 4);
+  EXPECT_EQ(finite_moments("-tanh(x) - x/10", 3), 2);
+}
+
+TEST(Stepsize, IsFarFromTheLimitWhereABendAWallOrTheDataAreFelt) {
+  for (const char* lines :
+       {"drift = '-x^3 - x/100'", "drift = '-x^3/10 - x^5'", "drift = '-x - 20*relu(x - 0.01)'",
+        "drift = '-x'; project = 'clip(x, -0.2, 0.2)'",
+        "drift = 'z - x'; [random.z]; correlation = 0.99; [noise]; law = 'none'"}) {
+    const std::vector<Guide> guides = predict_model(model_of(lines), {0.02, 1e-6}).guides;
+    EXPECT_TRUE(guides[0].far_from_limit) << lines;
+    EXPECT_FALSE(guides[1].far_from_limit) << lines;
+  }
+}
+
+TEST(Stepsize, AFlatRootRelaxesAtThePaceOfTheDriftThatChainsMeet) {
+  const auto relaxation = [](const std::string& lines) {
+    return theory_of(lines).stepsizes[0].relaxation_steps.value();
+  };
+  const auto within_a_few_times = [](double steps) {
+    return testing::AllOf(testing::Gt(steps / 1.5), testing::Lt(5 * steps));
+  };
+  EXPECT_THAT(relaxation("drift = '-x^3/1000 - x^5'"),
+              within_a_few_times(relaxation("drift = '-x^5'")));
+  EXPECT_THAT(relaxation("objective = 'dot(x, x)^2/4'; dim = 2; [noise]; covariance = [1, 0]"),
+              within_a_few_times(relaxation("objective = 'x^4/4'")));
+}
+
 }  // namespace
 }  // namespace gpu_sweep::theory_test
