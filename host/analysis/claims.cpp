@@ -49,7 +49,7 @@ class Claims {
     const Values expected = tabulate(dim_, [&](std::size_t i) {
       return varies_in_limit(i) ? (*theory_.scaling_exponent)[i] : kMissing;
     });
-    const Claim claim{expected, Values(rounding(), dim_), Values(0.4, dim_),
+    const Claim claim{expected, rounding() + slope_still_to_come(), Values(0.4, dim_),
                       by_coordinate("the exponent of the spread")};
     return verdict_on_limit("scaling", sweep_,
                             judge_limit(sweep_, sweep_.scaling_exponent(), claim, 0));
@@ -160,6 +160,22 @@ class Claims {
 
  private:
   static constexpr std::size_t kTestsOfTheLaw = 3;
+
+  /// Where corrections fade slowly, a sweep is too short to fit them out of the exponent. They are
+  /// judged by how far each variance still is from its limit, as if that gap fell like sqrt(alpha).
+  Values slope_still_to_come() const {
+    constexpr double kLargest = 0.1;
+    const Expansion expansion = sweep_.even_expansion();
+    const Measurement* first = sweep_.usable().empty() ? nullptr : sweep_.usable().front();
+    const bool applies = expansion.slowest < expansion.order && target_.covariance &&
+                         first != nullptr && first->variance;
+    return tabulate(dim_, [&](std::size_t i) {
+      if (!applies || !varies_in_limit(i)) return 0.0;
+      const double limit =
+          (*target_.covariance)(i, i) * std::pow(first->alpha, 2 * (*theory_.scaling_exponent)[i]);
+      return std::min(kLargest, std::abs(std::log(first->variance->value[i] / limit)) / 4);
+    });
+  }
 
   Finding quantiles() const {
     constexpr std::size_t kLevels = kQuantileLevels.size();

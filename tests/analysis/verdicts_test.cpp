@@ -125,6 +125,16 @@ TEST(Verdicts, StepsizesFarFromTheLimitRejectNoTrueTheorem) {
   }
 }
 
+TEST(Verdicts, MultiplicativeNoiseLeavesAFlatRootItsExponent) {
+  const Trial trial(parse_spec(R"spec(
+    model.drift = '-x^3 + (2*bernoulli(0.5) - 1)*(1 + x)'
+    noise.law = 'none'
+    sweep = {alpha = [0.1, 0.05, 0.025], chains = 4096, tolerance = 5e-3})spec"));
+  EXPECT_EQ(trial.outcome("scaling"), Outcome::consistent);
+  EXPECT_EQ(trial.outcome("scaling", [](Theory& t) { (*t.scaling_exponent)[0] = 0.5; }),
+            Outcome::inconsistent);
+}
+
 TEST(Verdicts, CoordinatesOfDifferentOrdersMayShareTheirNoise) {
   const Trial trial(parse_spec(R"(
     model.objective = 'x[0]^2/2 + x[1]^4/4'
