@@ -61,7 +61,8 @@ unsigned default_threads(const Ranks* ranks) {
 
 /// Several registers in flight hide latency, at the price of spills and of time to compile.
 int registers_in_flight(const KernelSource& kernel) {
-  const int usual = kernel.numbers.is_single() && kernel.dim <= 4 ? 2 : 1;
+  const bool is_small = kernel.dim <= 4 && kernel.operations_per_step < 300;
+  const int usual = kernel.numbers.is_single() && is_small ? 2 : 1;
   // Between these, a scalar drift is one long chain of operations that wait for each other.
   const bool waits = kernel.operations_per_step > 30 && kernel.operations_per_step < 80;
   return kernel.dim == 1 && waits && !kernel.calls_library ? 2 * usual : usual;

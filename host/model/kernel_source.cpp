@@ -61,7 +61,8 @@ std::size_t count_inputs(const Model& model) {
 /// Enough steps that a round wastes no random bits, while its code and its draws stay small.
 std::size_t choose_round_steps(const Model& model, const KernelVariant& variant) {
   constexpr std::size_t kMostDraws = 32;
-  constexpr double kMostOperations = 1500;
+  // xoshiro is for CPUs, whose compilers are slower.
+  const double most_operations = variant.generator == Generator::philox ? 1500 : 500;
   if (model.batch > 1) return 1;
   const std::size_t draws =
       std::max({model.noise ? model.dim : 0, count_inputs(model), std::size_t{1}});
@@ -72,7 +73,7 @@ std::size_t choose_round_steps(const Model& model, const KernelVariant& variant)
   const double operations = operations_per_step(model);
   std::size_t steps = 1;
   while (steps * draws % without_waste != 0 && 2 * steps * draws <= kMostDraws &&
-         static_cast<double>(2 * steps) * operations <= kMostOperations) {
+         static_cast<double>(2 * steps) * operations <= most_operations) {
     steps *= 2;
   }
   return steps;

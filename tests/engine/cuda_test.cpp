@@ -25,7 +25,8 @@ TEST(Nvrtc, CompilesEveryExampleWithoutLocalMemory) {
   std::set<std::string> seen;
   for (const auto& entry : std::filesystem::recursive_directory_iterator("examples")) {
     if (entry.path().extension() != ".toml") continue;
-    const Spec spec = load_spec(entry.path());
+    Spec spec = load_spec(entry.path());
+    for (const auto& [name, values] : spec.sweep.params) spec.params[name] = values.back();
     const Model model = build_model(spec);
     KernelVariant variant{Precision::single, Generator::philox, !spec.sweep.record.empty()};
     if (!variant.curves) variant.residual_root = model.root_guess;
