@@ -7,6 +7,9 @@ target_compile_definitions(test_main
           GPU_SWEEP_TEST_CACHE="${PROJECT_BINARY_DIR}/kernel-cache"
   INTERFACE GPU_SWEEP_SOURCE_DIR=".")
 
+# GCC 12 wrongly warns of overlap in "text" + std::string.
+target_compile_options(test_main INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
 # The program test_NAME from the sources in tests/NAME, linked to that stage and any others given.
 function(gpu_sweep_test name)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${name}/*.cpp)

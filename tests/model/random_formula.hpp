@@ -71,7 +71,7 @@ p = 1.3
   std::string expand(const std::vector<const char*>& patterns, int depth) {
     std::string text;
     for (const char symbol : std::string(patterns[random_() % patterns.size()])) {
-      text += symbol == 'S'   ? scalar(depth).insert(0, 1, '(') + ")"
+      text += symbol == 'S'   ? "(" + scalar(depth) + ")"
               : symbol == 'V' ? vector(depth)
                               : std::string(1, symbol);
     }
