@@ -30,6 +30,11 @@ double largest_log_change(const Jackknifed& from, const Jackknifed& to, const Va
   return largest;
 }
 
+bool is_off_centre(const Measurement* measured) {
+  const std::optional<Jackknifed>& bias = measured->bias;
+  return bias && Values(std::abs(bias->value) - 5.0 * bias->error()).max() > 0;
+}
+
 }  // namespace
 
 LimitTarget limit_target(const Theory& theory, const std::optional<LimitReference>& reference) {
@@ -108,7 +113,10 @@ Expansion Sweep::even_expansion() const {
   if (!theory().scaling_exponent) return {1, 0.5};
   // The time step of the limit SDE is alpha^(2 - 2p); the drift's next term may be felt far longer.
   const Values exponents = values_of(theory().scaling_exponent->data);
-  const double order = 2 - 2 * exponents.max();
+  double order = 2 - 2 * exponents.max();
+  // What pushes the law to one side, be it that term or the noise, adds a series in the spread.
+  if (std::any_of(usable_.begin(), usable_.end(), is_off_centre))
+    order = std::min(order, 2 * exponents.min());
   return {order, std::min({0.25, exponents.min(), order / 2})};
 }
 

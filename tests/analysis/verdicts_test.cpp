@@ -125,14 +125,24 @@ TEST(Verdicts, StepsizesFarFromTheLimitRejectNoTrueTheorem) {
   }
 }
 
-TEST(Verdicts, MultiplicativeNoiseLeavesAFlatRootItsExponent) {
+TEST(Verdicts, MultiplicativeNoiseLeavesAFlatRootItsLimit) {
   const Trial trial(parse_spec(R"spec(
     model.drift = '-x^3 + (2*bernoulli(0.5) - 1)*(1 + x)'
     noise.law = 'none'
-    sweep = {alpha = [0.1, 0.05, 0.025], chains = 4096, tolerance = 5e-3})spec"));
+    sweep = {alpha = [0.1, 0.05, 0.025], tolerance = 1.5e-3})spec"));
+  EXPECT_NE(trial.outcome("limit_law"), Outcome::inconsistent);
+  EXPECT_EQ(trial.outcome("covariance"), Outcome::consistent);
   EXPECT_EQ(trial.outcome("scaling"), Outcome::consistent);
   EXPECT_EQ(trial.outcome("scaling", [](Theory& t) { (*t.scaling_exponent)[0] = 0.5; }),
             Outcome::inconsistent);
+}
+
+TEST(Verdicts, ALopsidedNextTermLeavesAFlatRootItsLimit) {
+  const Trial trial(
+      parse_spec("model.drift = '-x^3 + x^4 - x^5'\nsweep.alpha = [0.1, 0.05, 0.025]"));
+  EXPECT_EQ(trial.outcome("covariance"), Outcome::consistent);
+  EXPECT_EQ(trial.outcome("scaling"), Outcome::consistent);
+  EXPECT_NE(trial.outcome("limit_law"), Outcome::inconsistent);
 }
 
 TEST(Verdicts, CoordinatesOfDifferentOrdersMayShareTheirNoise) {
