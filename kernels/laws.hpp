@@ -45,7 +45,13 @@ GS_INLINE void half_circle(const Lanes<T>& radius, const Lanes<Word>& word, Lane
   }
 #endif
   const Lanes<T> square = angle * angle;
-  point[0] = radius * angle * sine_ratio<T>(square);
+  if constexpr (kIsSingle<T>) {
+    // A term shorter than sine_ratio(). Its error swings within 8e-7, about as a GPU's does.
+    point[0] = radius * angle *
+               polynomial<T>(square, 0.999999237, -0.166656765, 8.31319141e-3, -1.85225393e-4);
+  } else {
+    point[0] = radius * angle * sine_ratio<T>(square);
+  }
   point[1] = radius * cosine_of_square<T>(square);
 }
 
