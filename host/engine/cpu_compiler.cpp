@@ -13,6 +13,7 @@
 
 #include "engine/atomic_file.hpp"
 #include "engine/kernel_headers.hpp"
+#include "engine/owned_folder.hpp"
 #include "engine/process.hpp"
 #include "gpu_sweep/errors.hpp"
 
@@ -54,37 +55,23 @@ fs::path find_compiler() {
 constexpr const char* kGccFlags =
     "-fschedule-insns -fsched-pressure --param=sccvn-max-alias-queries-per-access=150";
 
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    std::string pattern =
-        fs::path(environment_variable("TMPDIR").value_or("/tmp")) / "gpu-sweep-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr) {
-      throw RunError(
-          fmt::format("cannot make {} to compile in; set TMPDIR to a writable folder", pattern));
-    }
-    path_ = pattern;
+OwnedFolder make_compile_folder() {
+  std::string pattern =
+      fs::path(environment_variable("TMPDIR").value_or("/tmp")) / "gpu-sweep-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) {
+    throw RunError(
+        fmt::format("cannot make {} to compile in; set TMPDIR to a writable folder", pattern));
   }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
+  return OwnedFolder(pattern);
+}
+
+void write_source(const fs::path& folder, const fs::path& name, std::string_view text) {
+  fs::create_directories((folder / name).parent_path());
+  if (!(std::ofstream(folder / name) << text << std::flush)) {
+    throw RunError(
+        fmt::format("cannot write to {}; free some space, or set TMPDIR", folder.string()));
   }
-
-  const fs::path& path() const { return path_; }
-
-  void add(const fs::path& name, std::string_view text) const {
-    fs::create_directories((path_ / name).parent_path());
-    if (!(std::ofstream(path_ / name) << text << std::flush)) {
-      throw RunError(
-          fmt::format("cannot write to {}; free some space, or set TMPDIR", path_.string()));
-    }
-  }
-
- private:
-  fs::path path_;
-};
+}
 
 }  // namespace
 
@@ -134,9 +121,11 @@ std::shared_ptr<const SharedObject> CpuCompiler::load(const std::string& source)
 }
 
 std::string CpuCompiler::compile(const std::string& source) const {
-  const ScratchFolder folder;
-  for (const EmbeddedHeader& header : embedded_headers()) folder.add(header.name, header.text);
-  folder.add("kernel.cpp", source);
+  const OwnedFolder folder = make_compile_folder();
+  for (const EmbeddedHeader& header : embedded_headers()) {
+    write_source(folder.path(), header.name, header.text);
+  }
+  write_source(folder.path(), "kernel.cpp", source);
   const ProcessResult result =
       run_process(command_, folder.path()).value_or(ProcessResult{1, "it could not be started"});
   if (result.status == 128 + SIGINT || result.status == 128 + SIGTERM) {

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "engine/atomic_file.hpp"
+#include "engine/owned_folder.hpp"
 #include "engine/process.hpp"
 #include "gpu_sweep/errors.hpp"
 #include "report/gnuplot.hpp"
@@ -14,26 +15,13 @@
 namespace gpu_sweep::report {
 namespace {
 
-class ScratchFolder {
- public:
-  explicit ScratchFolder(std::filesystem::path path) : path_(std::move(path)) {
-    std::filesystem::remove_all(path_);  // left by a run that was killed
-    if (mkdir(path_.c_str(), S_IRWXU) != 0) {
-      throw RunError(fmt::format("cannot make {}: {}", path_.string(), std::strerror(errno)));
-    }
+OwnedFolder make_drawing_folder(const std::filesystem::path& path) {
+  std::filesystem::remove_all(path);  // left by a run that was killed
+  if (mkdir(path.c_str(), S_IRWXU) != 0) {
+    throw RunError(fmt::format("cannot make {}: {}", path.string(), std::strerror(errno)));
   }
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-
-  const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-};
+  return OwnedFolder(path);
+}
 
 std::string last_line(std::string text) {
   text.erase(text.find_last_not_of(" \n") + 1);
@@ -80,7 +68,7 @@ Drawing draw(const Result& result, const std::filesystem::path& scratch) {
     drawing.files[figure_path(figure, "gp")] = figure_script(figure);
   }
   if (!drawing.figures.empty())
-    drawing.problem = run_gnuplot(drawing, ScratchFolder(scratch).path());
+    drawing.problem = run_gnuplot(drawing, make_drawing_folder(scratch).path());
   return drawing;
 }
 
