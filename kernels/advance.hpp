@@ -2,7 +2,7 @@
 
 // Include after a lane type. The entry point that steps chains and takes their snapshots.
 
-#include "kernels/chain.hpp"
+#include "kernels/stepper.hpp"
 
 namespace gpu_sweep::kernel {
 
@@ -88,9 +88,8 @@ GS_INLINE void snapshot(const typename Model::Numbers& numbers, const Frame& fra
 }
 
 template <class Model>
-GS_INLINE void advance(const typename Model::Numbers& numbers, const Launch& launch, int chain) {
-  const ChainRows<Model> rows{launch.chains, chain};
-  Chain<Model> state(numbers, launch, chain);
+GS_INLINE void advance(const typename Model::Numbers& numbers, const Launch& launch, int first) {
+  Stepper<Model> stepper(numbers, launch, first);
   Count next_snapshot = launch.next_snapshot;
   int taken = 0;
   for (Count step = launch.from; step < launch.to;) {
@@ -99,18 +98,25 @@ GS_INLINE void advance(const typename Model::Numbers& numbers, const Launch& lau
     stop = stop < segment_end ? stop : segment_end;
     stop = stop < launch.to ? stop : launch.to;
     stop = stop < next_snapshot ? stop : next_snapshot;
-    state.advance(step, static_cast<int>(stop - step));
+    stepper.advance(step, static_cast<int>(stop - step));
     step = stop;
-    if (launch.summing) state.flush_sums(rows);
-    if (Model::kIterates > 1 || step != next_snapshot) continue;
-    const int first_channel = taken++ * Model::kDim;
-    snapshot<Model>(numbers, launch.frame, rows, state.iterate(), first_channel);
-    if ((launch.snapshots_left - taken) % kSnapshotsPerProbe == 0) {
-      probe<Model>(launch.frame, rows, first_channel);
-    }
+    const bool is_snapshot = Model::kIterates == 1 && step == next_snapshot;
+    stepper.each_chain([&](const Chain<Model>& chain, int place) GS_LAMBDA {
+      const ChainRows<Model> rows{launch.chains, place};
+      if (launch.summing) chain.flush_sums(rows);
+      if (!is_snapshot) return;
+      snapshot<Model>(numbers, launch.frame, rows, chain.iterate(), taken * Model::kDim);
+      if ((launch.snapshots_left - taken - 1) % kSnapshotsPerProbe == 0) {
+        probe<Model>(launch.frame, rows, taken * Model::kDim);
+      }
+    });
+    if (!is_snapshot) continue;
+    ++taken;
     next_snapshot += launch.thinning;
   }
-  state.save(rows);
+  stepper.each_chain([&](Chain<Model>& chain, int place) GS_LAMBDA {
+    chain.save({launch.chains, place});
+  });
 }
 
 }  // namespace gpu_sweep::kernel

@@ -41,10 +41,10 @@ constexpr int kUnrollLimit = 16, kUnrollDraws = 8;
 #endif
 
 /// Calls body(0) to body(kCount - 1). Short loops unroll, so that their arrays live in registers;
-/// long ones do not, so that compile time stays flat.
-template <int kCount, class Body>
+/// long ones do not, so that compile time stays flat. `kLimit` can only lower the bound.
+template <int kCount, int kLimit = kUnrollLimit, class Body>
 GS_INLINE void repeat(Body&& body) {
-  if constexpr (kCount <= kUnrollLimit) {
+  if constexpr (kCount <= kLimit && kCount <= kUnrollLimit) {
     GS_UNROLL
     for (int i = 0; i < kCount; ++i) body(i);
   } else {
@@ -52,6 +52,12 @@ GS_INLINE void repeat(Body&& body) {
     for (int i = 0; i < kCount; ++i) body(i);
   }
 }
+
+/// Passes a constant to a generic lambda.
+template <int kValue>
+struct Constant {
+  static constexpr int value = kValue;
+};
 
 /// An array length for something that may be absent.
 template <int kCount>

@@ -2,12 +2,14 @@
 
 // Include after a lane type. A law turns kWords random words into kValues independent draws of mean
 // zero and variance one, with no rejection, so that every step takes the same number of bits.
+// It does so in two halves, `begin` and `finish`.
 
 #include "kernels/math.hpp"
 
 namespace gpu_sweep::kernel {
 
 constexpr double kWordScale = 1.0 / (Count{1} << 31U);
+constexpr Word kGoldenWord = 0x9E3779B9U;
 
 template <class T>
 GS_INLINE Lanes<T> as_signed(const Lanes<Word>& word) {
@@ -23,8 +25,9 @@ GS_INLINE Lanes<T> signed_unit(const Lanes<Word>& word) {
 /// The same, refined by the low 20 bits of a second word: never nearer to zero than 2^-52.
 template <class T>
 GS_INLINE Lanes<T> signed_unit(const Lanes<Word>& word, const Lanes<Word>& finer) {
-  return signed_unit<T>(word) +
-         as_signed<T>((finer << 12) | 0x800U) * static_cast<T>(kWordScale * kWordScale / 2);
+  const Lanes<T> offset = as_signed<T>(finer << 12) * static_cast<T>(kWordScale * kWordScale / 2) +
+                          static_cast<T>(kWordScale / 2 + 0x1p-52);
+  return as_signed<T>(word) * static_cast<T>(kWordScale) + offset;
 }
 
 /// One word in single precision, and two in double.
@@ -33,81 +36,111 @@ GS_INLINE Lanes<T> signed_unit_from(const Lanes<Word>* words) {
   return kIsSingle<T> ? signed_unit<T>(words[0]) : signed_unit<T>(words[0], words[1]);
 }
 
-/// The point at `radius` and an angle uniform on [-pi/2, pi/2).
+/// A point of the plane: its squared distance from the origin, and its angle in 2^-32 of a turn.
 template <class T>
-GS_INLINE void half_circle(const Lanes<T>& radius, const Lanes<Word>& word, Lanes<T>* point) {
-  const Lanes<T> angle = as_signed<T>(word) * static_cast<T>(kPi / 2 * kWordScale);
+struct Polar {
+  Lanes<T> squared_radius;
+  Lanes<Word> angle;
+};
+
+template <class T>
+GS_INLINE void to_cartesian(const Polar<T>& polar, Lanes<T>* point) {
+  const Lanes<T> radius = sqrt(polar.squared_radius);
 #if defined(__CUDACC__)
   if constexpr (kIsSingle<T>) {
-    point[0] = radius * __sinf(angle);
-    point[1] = radius * __cosf(angle);
+    const T angle = as_signed<T>(polar.angle) * static_cast<T>(kPi * kWordScale);
+    point[0] = radius * __cosf(angle);
+    point[1] = radius * __sinf(angle);
     return;
   }
 #endif
-  const Lanes<T> square = angle * angle;
+  // The double-angle formulas, on fits to sqrt(2) times the cosine and the sine of half the angle.
+  // Their variable is scaled so that a multiplication by the last coefficient drops out. The point
+  // is off by under 6e-7 of the radius in single precision, and 3e-14 in double.
+  constexpr double kScale = kIsSingle<T> ? 0.432172835 : 0.26556285272748731;
+  const Lanes<T> t = as_signed<T>(polar.angle) * static_cast<T>(kScale * kWordScale);
+  Lanes<T> cosine;
+  Lanes<T> sine;
   if constexpr (kIsSingle<T>) {
-    // A term shorter than sine_ratio(). Its error swings within 8e-7, about as a GPU's does.
-    point[0] = radius * angle *
-               polynomial<T>(square, 0.999999237, -0.166656765, 8.31319141e-3, -1.85225393e-4);
+    cosine = polynomial<T>(t * t, 1.41421351, -9.34133948, 10.2831345, -4.5179934, 1);
+    sine = t * polynomial<T>(t * t, 5.14016377, -11.3169562, 7.46087475, -2.21238024);
   } else {
-    point[0] = radius * angle * sine_ratio<T>(square);
+    cosine = polynomial<T>(t * t, 1.4142135623730929, -24.739453724438278, 72.129672968961756,
+                           -84.119718597073188, 52.555094268742053, -20.430166965189187,
+                           5.4105875116420998, -1);
+    sine = t * polynomial<T>(t * t, 8.3650309004570431, -48.777709479670712, 85.32897130992032,
+                             -71.080793559835428, 34.539825901564939, -10.977584816837366,
+                             2.3713056643980051);
   }
-  point[1] = radius * cosine_of_square<T>(square);
+  const Lanes<T> scaled = radius * cosine;
+  point[0] = scaled * cosine - radius;
+  point[1] = scaled * sine;
 }
 
-/// Box-Muller, reaching 6.6 in single precision and 8.4 in double. In single precision two pairs
-/// share the word for their angles: at 16 bits an angle, all moments below order 65,536 are exact.
+/// Box-Muller, reaching 6.6 in single precision and 8.4 in double.
 template <class T>
 struct Gaussian {
-  static constexpr int kWords = kIsSingle<T> ? 3 : 2, kValues = kIsSingle<T> ? 4 : 2;
+  using Drawn = T;
+  using Begun = Polar<T>;
+  static constexpr int kWords = kIsSingle<T> ? 1 : 2, kValues = 2;
 
   /// Scaling the radius is free, where scaling each draw is not.
   T variance = 1;
 
-  GS_INLINE void pair(const Lanes<T>& v, const Lanes<Word>& angle, Lanes<T>* out) const {
-    half_circle<T>(with_sign_of<T>(sqrt(minus_log<T>(magnitude(v), 2 * variance)), v), angle, out);
+  /// From one word, the angle is that word times the golden ratio. The pairs are then the 2^32
+  /// seeds of a sunflower, which cover the plane as evenly as so many points can.
+  GS_INLINE Begun begin(const Lanes<Word>* words) const {
+    return {minus_log_magnitude<T>(signed_unit_from<T>(words), 2 * variance),
+            kIsSingle<T> ? words[0] * kGoldenWord : words[kWords - 1]};
   }
-  GS_INLINE void operator()(const Lanes<Word>* words, Lanes<T>* out) const {
-    pair(signed_unit_from<T>(words), words[1], out);
-    if constexpr (kIsSingle<T>) pair(signed_unit<T>(words[2]), words[1] << 16, out + 2);
-  }
+  GS_INLINE static void finish(const Begun& polar, Lanes<T>* out) { to_cartesian<T>(polar, out); }
 };
 
 /// -1 or 1.
 template <class T>
 struct Rademacher {
+  using Drawn = T;
+  using Begun = Lanes<Word>;
   static constexpr int kWords = 1, kValues = 4;
-  GS_INLINE void operator()(const Lanes<Word>* words, Lanes<T>* out) const {
-    repeat<kValues>(
-        [&](int i) GS_LAMBDA { out[i] = convert<T>((convert<int>(words[0] << i) >> 31) | 1); });
+
+  GS_INLINE Begun begin(const Lanes<Word>* words) const { return words[0]; }
+  GS_INLINE static void finish(const Begun& word, Lanes<T>* out) {
+    repeat<kValues>([&](int i)
+                        GS_LAMBDA { out[i] = convert<T>((convert<int>(word << i) >> 31) | 1); });
   }
+};
+
+/// A law whose first half does all the work.
+template <class T, int kWordsTaken>
+struct OneValue {
+  using Drawn = T;
+  using Begun = Lanes<T>;
+  static constexpr int kWords = kWordsTaken, kValues = 1;
+  GS_INLINE static void finish(const Begun& value, Lanes<T>* out) { out[0] = value; }
 };
 
 /// On [-sqrt(3), sqrt(3)].
 template <class T>
-struct Uniform {
-  static constexpr int kWords = 1, kValues = 1;
-  GS_INLINE void operator()(const Lanes<Word>* words, Lanes<T>* out) const {
-    out[0] = signed_unit<T>(words[0]) * static_cast<T>(1.7320508075688772);
+struct Uniform : OneValue<T, 1> {
+  GS_INLINE Lanes<T> begin(const Lanes<Word>* words) const {
+    return signed_unit<T>(words[0]) * static_cast<T>(1.7320508075688772);
   }
 };
 
 /// From -1, reaching 21 in single precision and 35 in double.
 template <class T>
-struct Exponential {
-  static constexpr int kWords = kIsSingle<T> ? 1 : 2, kValues = 1;
-  GS_INLINE void operator()(const Lanes<Word>* words, Lanes<T>* out) const {
-    out[0] = minus_log<T>(magnitude(signed_unit_from<T>(words)), 1) - T(1);
+struct Exponential : OneValue<T, kIsSingle<T> ? 1 : 2> {
+  GS_INLINE Lanes<T> begin(const Lanes<Word>* words) const {
+    return minus_log_magnitude<T>(signed_unit_from<T>(words), 1) - T(1);
   }
 };
 
 /// Reaching 15 in single precision and 25 in double.
 template <class T>
-struct Laplace {
-  static constexpr int kWords = kIsSingle<T> ? 1 : 2, kValues = 1;
-  GS_INLINE void operator()(const Lanes<Word>* words, Lanes<T>* out) const {
+struct Laplace : OneValue<T, kIsSingle<T> ? 1 : 2> {
+  GS_INLINE Lanes<T> begin(const Lanes<Word>* words) const {
     const Lanes<T> v = signed_unit_from<T>(words);
-    out[0] = with_sign_of<T>(minus_log<T>(magnitude(v), static_cast<T>(0.7071067811865476)), v);
+    return with_sign_of<T>(minus_log_magnitude<T>(v, static_cast<T>(1 / kRootOfTwo)), v);
   }
 };
 
@@ -115,63 +148,34 @@ struct Laplace {
 /// tail is followed to a probability of 2^-52.
 template <class T>
 struct StudentT {
+  using Drawn = T;
+  /// The squared radius is scale * expm1(exponent).
+  struct Begun {
+    Lanes<T> exponent;
+    Lanes<Word> angle;
+    T scale;
+  };
   static constexpr int kWords = 2, kValues = 1;
+
   T inverse_df, df_minus_two;
-  GS_INLINE void operator()(const Lanes<Word>* words, Lanes<T>* out) const {
+
+  GS_INLINE Begun begin(const Lanes<Word>* words) const {
     const Lanes<T> u = smaller<T>(magnitude(signed_unit<T>(words[0], words[1])), T(1));
+    return {minus_log_magnitude<T>(u, 2 * inverse_df), words[1], df_minus_two};
+  }
+  GS_INLINE static void finish(const Begun& begun, Lanes<T>* out) {
     Lanes<T> point[2];
-    half_circle<T>(sqrt(df_minus_two * expm1(minus_log<T>(u, 2 * inverse_df))), words[1], point);
+    to_cartesian<T>({begun.scale * expm1(begun.exponent), begun.angle}, point);
     out[0] = point[0];
   }
 };
 
 /// Not a unit law: uniform strictly between 0 and 1, for bernoulli(p) to compare with p.
 template <class T>
-struct Coin {
-  static constexpr int kWords = 1, kValues = 1;
-  GS_INLINE void operator()(const Lanes<Word>* words, Lanes<T>* out) const {
-    out[0] = magnitude(signed_unit<T>(words[0])) * static_cast<T>(kIsSingle<T> ? 1 - 0x1p-24 : 1);
+struct Coin : OneValue<T, 1> {
+  GS_INLINE Lanes<T> begin(const Lanes<Word>* words) const {
+    return magnitude(signed_unit<T>(words[0])) * static_cast<T>(kIsSingle<T> ? 1 - 0x1p-24 : 1);
   }
 };
-
-/// Raw words, for the data chain.
-struct RawWords {
-  static constexpr int kWords = 1, kValues = 1;
-  GS_INLINE void operator()(const Lanes<Word>* words, Lanes<Word>* out) const { out[0] = words[0]; }
-};
-
-/// kCount draws of a law, made in precision Drawn.
-template <int kCount, class Drawn, class Kept, class Law, class Stream>
-GS_INLINE void draw_few(Stream& stream, const Law& law, Lanes<Kept>* out) {
-  constexpr int kGroups = (kCount + Law::kValues - 1) / Law::kValues;
-  Lanes<Word> words[kGroups * Law::kWords];
-  stream.fill(words);
-  repeat<kGroups>([&](int group) GS_LAMBDA {
-    Lanes<Drawn> values[Law::kValues];
-    law(words + group * Law::kWords, values);
-    repeat<Law::kValues>([&](int i) GS_LAMBDA {
-      const int place = group * Law::kValues + i;
-      if (place < kCount) out[place] = convert<Kept>(values[i]);
-    });
-  });
-}
-
-/// The same for any count, in pieces that use whole blocks of the stream.
-template <int kCount, class Drawn, class Kept, class Law, class Stream>
-GS_INLINE void draw(Stream& stream, const Law& law, Lanes<Kept>* out) {
-  constexpr int kPiece = Law::kValues * (Stream::kStoredWords == 0 ? 4 : 1);
-  const auto piece = [&](int i) GS_LAMBDA {
-    draw_few<kPiece, Drawn, Kept>(stream, law, out + i * kPiece);
-  };
-  if constexpr (kCount <= kUnrollDraws) {
-    repeat<kCount / kPiece>(piece);
-  } else {
-    GS_ROLLED
-    for (int i = 0; i < kCount / kPiece; ++i) piece(i);
-  }
-  if constexpr (kCount % kPiece != 0) {
-    draw_few<kCount % kPiece, Drawn, Kept>(stream, law, out + kCount / kPiece * kPiece);
-  }
-}
 
 }  // namespace gpu_sweep::kernel

@@ -7,8 +7,9 @@ namespace gpu_sweep::kernel {
 using Word = unsigned int;
 using Count = unsigned long long;
 
-/// Tables of up to this many rows are stored by columns, each padded to this length.
-constexpr int kShortTable = 32;
+/// A table is stored by rows, and followed by kTableSlack entries. If it has up to kShortTable
+/// rows, it is then stored again by columns, each padded to that length.
+constexpr int kShortTable = 32, kTableSlack = 4;
 
 /// Up to this many states, one word picks a state evenly to 1e-6, and an alias table's cell is one
 /// word: the threshold, with the alias in its low kStateBits bits. With more, both take two words.

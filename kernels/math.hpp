@@ -9,6 +9,7 @@
 namespace gpu_sweep::kernel {
 
 constexpr double kPi = 3.14159265358979323846;
+constexpr double kRootOfTwo = 1.41421356237309504880;
 constexpr double kLogOfTwo = 0.69314718055994530942;
 
 /// Adding this rounds to a whole number, and leaves it in the low bits.
@@ -82,47 +83,88 @@ struct ReducedAngle {
   }
 };
 
+/// Chains spend their time near a root, where angles are often too small to need reducing. The test
+/// pays only if many lanes share it.
+template <class T>
+GS_INLINE bool needs_reducing(const Lanes<T>& square) {
+  return kLanes == 1 || any_less<T>(T(2.46), square);
+}
+
 template <class T>
 GS_INLINE Lanes<T> sine(const Lanes<T>& angle) {
-  const ReducedAngle<T> reduced(angle);
-  return reduced.signed_by_parity(reduced.rest) * sine_ratio<T>(reduced.rest * reduced.rest);
+  Lanes<T> rest = angle;
+  Lanes<T> square = angle * angle;
+  if (needs_reducing<T>(square)) {
+    const ReducedAngle<T> reduced(angle);
+    rest = reduced.signed_by_parity(reduced.rest);
+    square = reduced.rest * reduced.rest;
+  }
+  return rest * sine_ratio<T>(square);
 }
 
 template <class T>
 GS_INLINE Lanes<T> cosine(const Lanes<T>& angle) {
+  const Lanes<T> square = angle * angle;
+  if (!needs_reducing<T>(square)) return cosine_of_square<T>(square);
   const ReducedAngle<T> reduced(angle);
   return reduced.signed_by_parity(cosine_of_square<T>(reduced.rest * reduced.rest));
 }
 
-/// -factor log(u) for 0 < u <= 1, through log m = 2 atanh((m - 1)/(m + 1)). The factor goes into
-/// the coefficients, so inside a loop it costs nothing.
-template <class T>
-GS_INLINE Lanes<T> minus_log(const Lanes<T>& u, T factor) {
-#if defined(__CUDACC__)
-  if constexpr (kIsSingle<T>) return magnitude(__log2f(u)) * (factor * static_cast<T>(kLogOfTwo));
-#endif
+/// The bits of the power of two that is nearest to `value` in ratio, with its sign.
+template <class T, class Bits = typename FloatLayout<T>::Bits>
+GS_INLINE Lanes<Bits> nearest_power_of_two(const Lanes<T>& value) {
+  constexpr Bits kMantissaMask = (Bits{1} << FloatLayout<T>::kMantissa) - 1;
+  constexpr auto kCarry = static_cast<Bits>((2 - kRootOfTwo) * kMantissaMask);
+  return (reinterpret<Bits>(value) + kCarry) & ~kMantissaMask;
+}
+
+/// e, given the bits of 2^e or of -2^e.
+template <class T, class Bits = typename FloatLayout<T>::Bits>
+GS_INLINE Lanes<T> exponent_of(const Lanes<Bits>& power) {
   using Layout = FloatLayout<T>;
-  using Bits = typename Layout::Bits;
-  constexpr Bits kUnitExponent = Bits{1} << Layout::kMantissa;
-  constexpr auto kRootOfHalf = static_cast<Bits>(kIsSingle<T> ? 0x3F3504F3 : 0x3FE6A09E667F3BCD);
-  // u = m 2^e with m between sqrt(1/2) and sqrt(2).
-  const Lanes<Bits> bits = reinterpret<Bits>(u) + (Layout::kBias * kUnitExponent - kRootOfHalf);
-  const Lanes<T> m = reinterpret<T>((bits & (kUnitExponent - 1)) + kRootOfHalf);
-  const Lanes<Bits> biased = bits >> Layout::kMantissa;
-  const Lanes<T> e =
-      reinterpret<T>(biased | ((Layout::kBias + Layout::kMantissa) * kUnitExponent)) -
-      static_cast<T>(kUnitExponent + Layout::kBias);
-  const Lanes<T> s = (T(1) - m) / (T(1) + m);
+  constexpr Bits kUnit = Bits{1} << Layout::kMantissa;
+  // The sign lands on a bit that is set anyway.
+  constexpr Bits kSign = Bits{1} << (Layout::kSignBit - Layout::kMantissa);
+  constexpr Bits kWhole = (Layout::kBias + Layout::kMantissa) * kUnit + kSign;
+  return reinterpret<T>((power >> Layout::kMantissa) | kWhole) -
+         static_cast<T>(kUnit + kSign + Layout::kBias);
+}
+
+/// factor log((1 + s)/(1 - s)) / s, given s^2, for a quotient between sqrt(1/2) and sqrt(2). The
+/// factor goes into the coefficients, so inside a loop it costs nothing.
+template <class T>
+GS_INLINE Lanes<T> log_ratio(const Lanes<T>& square, T factor) {
   const auto k = [&](double coefficient) GS_LAMBDA { return factor * static_cast<T>(coefficient); };
-  Lanes<T> ratio;
   if constexpr (kIsSingle<T>) {
-    ratio = polynomial<T>(s * s, k(2.00000024), k(0.666522667), k(0.412949092));
+    return polynomial<T>(square, k(2.00000024), k(0.666522667), k(0.412949092));
   } else {
-    ratio = polynomial<T>(s * s, k(2), k(0.66666666666552918), k(0.40000000061741615),
-                          k(0.28571416021107672), k(0.22223434547517907), k(0.18121934431215214),
-                          k(0.16837659970680488));
+    return polynomial<T>(square, k(2), k(0.66666666666552918), k(0.40000000061741615),
+                         k(0.28571416021107672), k(0.22223434547517907), k(0.18121934431215214),
+                         k(0.16837659970680488));
   }
-  return s * ratio - e * k(kLogOfTwo);
+}
+
+/// -factor log |v|, for |v| from 2^-63 to 1.
+template <class T>
+GS_INLINE Lanes<T> minus_log_magnitude(const Lanes<T>& v, T factor) {
+#if defined(__CUDACC__)
+  if constexpr (kIsSingle<T>) {
+    return magnitude(__log2f(magnitude(v))) * (factor * static_cast<T>(kLogOfTwo));
+  }
+#endif
+  using Bits = typename FloatLayout<T>::Bits;
+  const Lanes<Bits> bits = nearest_power_of_two<T>(v);
+  const Lanes<T> power = reinterpret<T>(bits);
+  const Lanes<T> s = (power - v) / (power + v);
+  const T per_halving = factor * static_cast<T>(kLogOfTwo);
+  Lanes<T> whole;
+  if constexpr (kIsSingle<T>) {
+    // Without the sign and the exponent's first bit, these bits are 2^25 (e - 1) for a power 2^e.
+    whole = convert<T>(convert<int>(bits << 2)) * (per_halving * -0x1p-25F) - per_halving;
+  } else {
+    whole = exponent_of<T>(bits) * -per_halving;
+  }
+  return s * log_ratio<T>(s * s, factor) + whole;
 }
 
 }  // namespace gpu_sweep::kernel

@@ -44,11 +44,6 @@ GS_INLINE Lanes<T> sign(const Lanes<T>& value) {
 }
 
 template <class T>
-GS_INLINE Lanes<T> sigmoid(const Lanes<T>& value) {
-  return T(1) / (T(1) + exp(T(-1) * value));
-}
-
-template <class T>
 GS_INLINE Lanes<T> softplus(const Lanes<T>& value) {
   return larger<T>(value, T(0)) + log1p(exp(T(-1) * magnitude(value)));
 }
@@ -57,6 +52,25 @@ GS_INLINE Lanes<T> softplus(const Lanes<T>& value) {
 template <int kCount, class T>
 GS_INLINE Lanes<int> to_index(const Lanes<T>& position) {
   return convert<int>(smaller<T>(larger<T>(T(0), position), T(kCount - 1)));
+}
+
+template <int kRows, int kColumns, class T>
+GS_INLINE Lanes<T> table_entry(const T* table, const Lanes<int>& row, int column) {
+  if constexpr (kRows <= kShortTable) {
+    return look_up<kRows>(table + kRows * kColumns + kTableSlack + column * kShortTable, row);
+  } else {
+    return gather(table + column, row * kColumns);
+  }
+}
+
+template <int kRows, int kColumns, class T>
+GS_INLINE void read_row(const T* table, const Lanes<int>& row, Lanes<T>* out) {
+  if constexpr (kRows <= kMostRowsByColumns<T> || kColumns == 1) {
+    repeat<kColumns>([&](int i)
+                         GS_LAMBDA { out[i] = table_entry<kRows, kColumns>(table, row, i); });
+  } else {
+    gather_run<kColumns>(table, row, out);
+  }
 }
 
 /// entry(position), by selection, so that the entries can stay in registers.
@@ -95,10 +109,11 @@ GS_INLINE Maximum<T> maximum(Entry&& entry) {
 /// kBlock rows of a matrix product at once: they share each load, and hide each other's latency.
 template <int kBlock, int kInner, int kColumns, class T, class Left, class Right>
 GS_INLINE void multiply_rows(int first, Left& left, Right& right, Lanes<T>* product) {
+  constexpr int kLimit = kUnrolledProducts<T> / kBlock;
   repeat<kColumns>([&](int j) GS_LAMBDA {
     Lanes<T> totals[kBlock];
     repeat<kBlock>([&](int i) GS_LAMBDA { totals[i] = left((first + i) * kInner) * right(j); });
-    repeat<kInner - 1>([&](int k) GS_LAMBDA {
+    repeat<kInner - 1, kLimit>([&](int k) GS_LAMBDA {
       const Lanes<T> factor = right((k + 1) * kColumns + j);
       repeat<kBlock>([&](int i) GS_LAMBDA {
         totals[i] = totals[i] + left((first + i) * kInner + k + 1) * factor;
@@ -110,19 +125,14 @@ GS_INLINE void multiply_rows(int first, Left& left, Right& right, Lanes<T>* prod
 
 template <int kRows, int kInner, int kColumns, class T, class Left, class Right>
 GS_INLINE void multiply(Left&& left, Right&& right, Lanes<T>* product) {
-  constexpr int kBlocks = kRows / kRowBlock;
-  const auto block = [&](int b) GS_LAMBDA {
-    multiply_rows<kRowBlock, kInner, kColumns, T>(b * kRowBlock, left, right, product);
-  };
-  if constexpr (kRows <= kUnrollLimit) {
-    repeat<kBlocks>(block);
-  } else {
-    GS_ROLLED
-    for (int b = 0; b < kBlocks; ++b) block(b);
-  }
-  if constexpr (kRows % kRowBlock != 0) {
-    multiply_rows<kRows % kRowBlock, kInner, kColumns, T>(kBlocks * kRowBlock, left, right,
-                                                          product);
+  constexpr int kBlock = kRowBlock<T>;
+  constexpr int kBlocks = kRows / kBlock;
+  constexpr int kLimit = kBlock * (kInner - 1) <= kUnrolledProducts<T> ? kUnrollLimit / kBlock : 1;
+  repeat<kBlocks, kLimit>([&](int b) GS_LAMBDA {
+    multiply_rows<kBlock, kInner, kColumns, T>(b * kBlock, left, right, product);
+  });
+  if constexpr (kRows % kBlock != 0) {
+    multiply_rows<kRows % kBlock, kInner, kColumns, T>(kBlocks * kBlock, left, right, product);
   }
 }
 

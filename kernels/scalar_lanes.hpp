@@ -21,8 +21,16 @@ template <class T>
 using Lanes = T;
 
 constexpr int kLanes = 1;
-/// Rows of a matrix product that are accumulated together.
+/// The values' worth of chains that a thread steps in turn.
+constexpr int kPacks = 1;
+/// The rows of a matrix product that are accumulated together, and the most terms of theirs that
+/// are unrolled.
+template <class T>
 constexpr int kRowBlock = 8;
+template <class T>
+constexpr int kUnrolledProducts = 8 * kUnrollLimit;
+/// How far draws are begun ahead of the steps that use them.
+constexpr int kBytesAhead = 0;
 
 template <class T>
 GS_INLINE T load(const T* address) {
@@ -69,6 +77,11 @@ GS_INLINE T if_equal(T a, T b, T then, T otherwise) {
   return a == b ? then : otherwise;
 }
 
+template <class T>
+GS_INLINE bool any_less(T a, T b) {
+  return a < b;
+}
+
 /// Where either is NaN, these two give `a`.
 template <class T>
 GS_INLINE T smaller(T a, T b) {
@@ -83,6 +96,11 @@ GS_INLINE T larger(T a, T b) {
 template <class T>
 GS_INLINE T magnitude(T value) {
   return fabs(value);
+}
+
+template <class T>
+GS_INLINE T sigmoid(T value) {
+  return 1 / (1 + exp(-value));
 }
 
 /// Returns the high word of the product.
@@ -100,6 +118,15 @@ GS_INLINE T gather(const T* table, int index) {
   return table[index];
 #endif
 }
+
+/// kCount entries from `index` on. It may read up to kTableSlack more.
+template <int kCount, class T>
+GS_INLINE void gather_run(const T* table, int index, T* out) {
+  repeat<kCount>([&](int i) GS_LAMBDA { out[i] = gather(table + i, index * kCount); });
+}
+
+template <class T>
+constexpr int kMostRowsByColumns = kShortTable;
 
 /// gather() from a table of kRows entries, padded to kShortTable if it is no longer than that.
 template <int kRows, class T>

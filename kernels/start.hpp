@@ -17,7 +17,7 @@ GS_INLINE void spread_start(const Frame& frame, const ChainRows<Model>& rows, Ph
   GS_ROLLED
   for (int j = 0; j < Model::kDim; ++j) {
     Lanes<Real> unit;
-    draw<1, float, Real>(stream, Gaussian<float>{}, &unit);
+    draw<1, Real>(stream, Gaussian<float>{}, &unit);
     GS_ROLLED
     for (int i = 0; i < Model::kDim; ++i) {
       const auto weight = static_cast<Real>(frame.start_spread[i * Model::kDim + j]);
@@ -35,7 +35,7 @@ GS_INLINE void start_data(const typename Model::Numbers& numbers, const ChainRow
   GS_ROLLED
   for (int i = 0; i < Model::kBatch * Model::kMemory; ++i) {
     Lanes<Real> unit;
-    draw<1, float, Real>(stream, Gaussian<float>{}, &unit);
+    draw<1, Real>(stream, Gaussian<float>{}, &unit);
     store(rows.memory(i), unit);
   }
   if constexpr (Stationary::kWords > 0) {

@@ -55,6 +55,7 @@ class Philox {
  public:
   static constexpr int kStoredWords = 0;
 
+  Philox() = default;
   GS_INLINE Philox(const RoundKeys& keys, const ChainId& chain, Purpose purpose = Purpose::kSteps)
       : keys_(&keys), low_(chain.low), high_(chain.high | static_cast<Word>(purpose) << 16U) {}
 
@@ -63,7 +64,8 @@ class Philox {
     position_low_ = static_cast<Word>(round) << 20U;
     position_high_ = static_cast<Word>(round >> 12U);
   }
-  GS_INLINE Lanes<Word>* stored() { return nullptr; }
+  template <class Visit>
+  GS_INLINE void each_word(Visit&& /*visit*/) {}
 
   template <int kCount>
   GS_INLINE void fill(Lanes<Word> (&out)[kCount]) {
@@ -77,9 +79,9 @@ class Philox {
   }
 
  private:
-  const RoundKeys* keys_;
-  Lanes<Word> low_;
-  Word high_, position_low_ = 0, position_high_ = 0;
+  const RoundKeys* keys_ = nullptr;
+  Lanes<Word> low_ = 0U;
+  Word high_ = 0, position_low_ = 0, position_high_ = 0;
 };
 
 /// xoshiro128+, seeded from the chain's Philox stream anew for each segment of steps. It is several
@@ -89,33 +91,44 @@ class Xoshiro {
  public:
   static constexpr int kStoredWords = 4;
 
+  Xoshiro() = default;
   GS_INLINE Xoshiro(const RoundKeys& keys, const ChainId& chain)
       : seeds_(keys, chain, Purpose::kSegmentSeed) {}
 
   GS_INLINE void begin_segment(Count segment) {
+    Lanes<Word> words[kStoredWords];
     seeds_.begin_round(segment);
-    seeds_.fill(state_);
+    seeds_.fill(words);
+    each_word([&](Lanes<Word>& word, int i) GS_LAMBDA { word = words[i]; });
   }
   GS_INLINE void begin_round(Count /*round*/) {}
-  GS_INLINE Lanes<Word>* stored() { return state_; }
+
+  template <class Visit>
+  GS_INLINE void each_word(Visit&& visit) {
+    visit(a_, 0);
+    visit(b_, 1);
+    visit(c_, 2);
+    visit(d_, 3);
+  }
 
   template <int kCount>
   GS_INLINE void fill(Lanes<Word> (&out)[kCount]) {
     repeat<kCount>([&](int i) GS_LAMBDA {
-      out[i] = state_[0] + state_[3];
-      const Lanes<Word> shifted = state_[1] << 9;
-      state_[2] = state_[2] ^ state_[0];
-      state_[3] = state_[3] ^ state_[1];
-      state_[1] = state_[1] ^ state_[2];
-      state_[0] = state_[0] ^ state_[3];
-      state_[2] = state_[2] ^ shifted;
-      state_[3] = (state_[3] << 11) | (state_[3] >> 21);
+      out[i] = a_ + d_;
+      const Lanes<Word> shifted = b_ << 9;
+      c_ = c_ ^ a_;
+      d_ = d_ ^ b_;
+      b_ = b_ ^ c_;
+      a_ = a_ ^ d_;
+      c_ = c_ ^ shifted;
+      d_ = (d_ << 11) | (d_ >> 21);
     });
   }
 
  private:
   Philox seeds_;
-  Lanes<Word> state_[kStoredWords];
+  // Not an array, whose copies GCC would keep out of registers.
+  Lanes<Word> a_, b_, c_, d_;
 };
 
 }  // namespace gpu_sweep::kernel

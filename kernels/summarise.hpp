@@ -28,7 +28,8 @@ GS_INLINE Lanes<double> left_basin(const Frame& frame, const ChainRows<Model>& r
 }
 
 template <class Model>
-GS_INLINE void summarise_window(const Launch& launch, const ChainRows<Model>& rows) {
+GS_INLINE void summarise_window(const typename Model::Numbers& numbers, const Launch& launch,
+                                const ChainRows<Model>& rows) {
   using Real = typename Model::Real;
   using Wide = Lanes<double>;
   using Rows = SumRows<Model>;
@@ -38,6 +39,10 @@ GS_INLINE void summarise_window(const Launch& launch, const ChainRows<Model>& ro
                         GS_LAMBDA { return load(rows.sum(row)) * (1 / terms); };
   const auto average = [&](int i) GS_LAMBDA {
     return in_units<double>(frame, i, mean(i, launch.summed_steps));
+  };
+  const auto residual = [&](int i) GS_LAMBDA {
+    return mean(kDim + i, launch.summed_steps) +
+           Model::unsummed_residual(numbers, i, mean(i, launch.summed_steps));
   };
   Wide alive = convert<double>(load(rows.real(kAlive)));
   GS_ROLLED
@@ -56,8 +61,7 @@ GS_INLINE void summarise_window(const Launch& launch, const ChainRows<Model>& ro
   GS_ROLLED
   for (int i = 0; i < kDim; ++i) {
     write(kFirstAverage + i, average(i));
-    write(kFirstAverage + kDim + i,
-          Model::kResidual ? mean(kDim + i, launch.summed_steps) * frame.inverse_unit[i] : 0.0);
+    write(kFirstAverage + kDim + i, Model::kResidual ? residual(i) * frame.inverse_unit[i] : 0.0);
   }
   GS_ROLLED
   for (int row = Rows::kFirstObservable;
@@ -104,11 +108,10 @@ GS_INLINE void record_curves(const Launch& launch, const ChainRows<Model>& rows)
 }
 
 template <class Model>
-GS_INLINE void summarise(const typename Model::Numbers& /*numbers*/, const Launch& launch,
-                         int chain) {
+GS_INLINE void summarise(const typename Model::Numbers& numbers, const Launch& launch, int chain) {
   const ChainRows<Model> rows{launch.chains, chain};
   if constexpr (Model::kIterates == 1) {
-    summarise_window<Model>(launch, rows);
+    summarise_window<Model>(numbers, launch, rows);
   } else if (launch.new_mark < 0) {
     record_curves<Model>(launch, rows);
   } else {

@@ -11,7 +11,7 @@
 
 // clang-format off
 #include "kernels/scalar_lanes.hpp"
-#include "kernels/laws.hpp"
+#include "kernels/draws.hpp"
 #include "kernels/streams.hpp"
 // clang-format on
 
@@ -55,7 +55,7 @@ std::vector<double> reference_state(const Model& model, const Plan& plan, std::s
   std::vector<double> noise(kCheckDim);
   for (std::size_t step = 0; step < kCheckSteps; ++step) {
     stream.begin_round(step);
-    kernel::draw<kCheckDim, float, double>(stream, kernel::Gaussian<float>{}, noise.data());
+    kernel::draw<kCheckDim, double>(stream, kernel::Gaussian<float>{}, noise.data());
     evaluator.set(model.x, x);
     evaluator.run();
     for (std::size_t i = 0; i < kCheckDim; ++i) {

@@ -59,13 +59,20 @@ unsigned default_threads(const Ranks* ranks) {
   return std::max(1U, ranks != nullptr ? std::min(usable, online / ranks->local_size()) : usable);
 }
 
-/// Several registers in flight hide latency, at the price of spills and of time to compile.
-int registers_in_flight(const KernelSource& kernel) {
-  const bool is_small = kernel.dim <= 4 && kernel.operations_per_step < 300;
-  const int usual = kernel.numbers.is_single() && is_small ? 2 : 1;
-  // Between these, a scalar drift is one long chain of operations that wait for each other.
-  const bool waits = kernel.operations_per_step > 30 && kernel.operations_per_step < 80;
-  return kernel.dim == 1 && waits && !kernel.calls_library ? 2 * usual : usual;
+/// How many chains a thread steps together: SIMD registers to a value, and packs that take turns.
+/// Both hide latency. More registers cost spills and time to compile, and more packs cost cache.
+struct Width {
+  int registers, packs;
+};
+
+Width width_for(const KernelSource& kernel) {
+  // Two registers share each entry of a large matrix.
+  if (kernel.dim >= 48) return {kernel.numbers.is_single() ? 2 : 1, 1};
+  if (kernel.operations_per_step > 1500) return {1, 1};
+  // The barest step is faster with its state in registers.
+  if (kernel.operations_per_step <= 30) return {2, 1};
+  if (kernel.dim == 1 && kernel.operations_per_step < 300 && !kernel.calls_library) return {2, 4};
+  return {1, kernel.dim <= 4 ? 8 : 4};
 }
 
 class CpuPlatform final : public Platform {
@@ -84,8 +91,8 @@ class CpuPlatform final : public Platform {
 
   Granularity granularity() const override {
     return {.least_chains = 32,
-            .most_chains = 32,
-            .batch_bytes = 0,
+            .most_chains = 64,
+            .batch_bytes = 64 << 10,
             .piece = kernel::kLargestTile,
             .slot_bytes = 0,
             .snapshot_bytes = 128 << 10,
@@ -99,12 +106,13 @@ class CpuPlatform final : public Platform {
                       "#include \"kernels/cpu/tally_entry.hpp\"\n",
                       kernel.numbers.is_single() ? "float" : "double"));
     });
+    const Width width = width_for(kernel);
     auto program = std::make_shared<CpuProgram>();
-    program->chains = compiler_.load(
-        fmt::format("#define GS_REGISTERS {}\n#define GS_CALLS_LIBRARY {:d}\n#include "
-                    "\"kernels/cpu/lanes.hpp\"\n"
-                    "#include \"kernels/chain.hpp\"\n{}#include \"kernels/cpu/entry.hpp\"\n",
-                    registers_in_flight(kernel), kernel.calls_library, kernel.text));
+    program->chains = compiler_.load(fmt::format(
+        "#define GS_REGISTERS {}\n#define GS_PACKS {}\n#define GS_CALLS_LIBRARY {:d}\n#include "
+        "\"kernels/cpu/lanes.hpp\"\n"
+        "#include \"kernels/chain.hpp\"\n{}#include \"kernels/cpu/entry.hpp\"\n",
+        width.registers, width.packs, kernel.calls_library, kernel.text));
     program->reductions = reductions.get();
     program->numbers = kernel.numbers.argument(kernel.numbers.far().data(), kernel.words.data());
     for (std::size_t i = 0; i < kEntryNames.size(); ++i) {

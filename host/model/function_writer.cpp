@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <deque>
 #include <limits>
 
 #include "gpu_sweep/errors.hpp"
 #include "gpu_sweep/limits.hpp"
-#include "kernels/layout.hpp"
 #include "model/evaluator.hpp"
+#include "model/spelling.hpp"
 
 namespace gpu_sweep {
 namespace {
@@ -17,49 +19,6 @@ namespace {
 constexpr std::size_t kMostStoredEntries = 50'000;
 constexpr std::size_t kLongestUnrolled = 16;
 constexpr std::size_t kMostStatements = 20'000;
-
-struct Spelling {
-  const char* pattern;
-  bool calls_library = false;
-};
-
-Spelling spelling_of(Op op) {
-  switch (op) {
-    case Op::add: return {"{0} + {1}"};
-    case Op::subtract: return {"{0} - {1}"};
-    case Op::multiply: return {"{0} * {1}"};
-    case Op::divide: return {"{0} / {1}"};
-    case Op::min: return {"smaller<Real>({0}, {1})"};
-    case Op::max: return {"larger<Real>({0}, {1})"};
-    case Op::less: return {"if_less<Real>({0}, {1}, {2}, {3})"};
-    case Op::less_equal: return {"if_less_equal<Real>({0}, {1}, {2}, {3})"};
-    case Op::equal: return {"if_equal<Real>({0}, {1}, {2}, {3})"};
-    case Op::guarded_multiply: return {"if_equal<Real>({0}, Real(0), Real(0), {0} * {1})"};
-    case Op::where: return {"if_equal<Real>({0}, Real(0), {2}, {1})"};
-    case Op::sqrt:
-    case Op::length: return {"sqrt({0})"};
-    case Op::sin: return {"sine<Real>({0})"};
-    case Op::cos: return {"cosine<Real>({0})"};
-    case Op::tan: return {"sine<Real>({0}) / cosine<Real>({0})"};
-    case Op::abs: return {"magnitude({0})"};
-    case Op::sign: return {"sign<Real>({0})"};
-    case Op::power: return {"pow({0}, {1})", true};
-    case Op::exp: return {"exp({0})"};
-    case Op::log: return {"log({0})", true};
-    case Op::log1p: return {"log1p({0})", true};
-    case Op::expm1: return {"expm1({0})", true};
-    case Op::atan: return {"atan({0})", true};
-    case Op::sinh: return {"sinh({0})", true};
-    case Op::cosh: return {"cosh({0})", true};
-    case Op::tanh: return {"tanh({0})", true};
-    case Op::erf: return {"erf({0})", true};
-    case Op::sigmoid: return {"sigmoid<Real>({0})"};
-    case Op::softplus: return {"softplus<Real>({0})", true};
-    default: throw std::logic_error("not an element-wise operation");
-  }
-}
-
-bool is_comparison(Op op) { return op == Op::less || op == Op::less_equal || op == Op::equal; }
 
 /// Long element-wise values that are read once, entry by entry. They are worked out inside their
 /// reader's loop, and never stored.
@@ -94,21 +53,20 @@ std::string for_each_entry(std::size_t count, const std::string& statement) {
 
 }  // namespace
 
-std::string FunctionWriter::write(const std::vector<NodeId>& outputs,
-                                  const std::vector<std::string>& targets) {
-  body_.clear();
-  views_.clear();
-  stored_.clear();
-  stored_entries_ = 0;
-  read_whole_ = {outputs.begin(), outputs.end()};
+FunctionWriter::Function FunctionWriter::write(const std::vector<NodeId>& outputs,
+                                               const std::vector<std::string>& targets,
+                                               bool in_stages) {
   std::vector<NodeId> order = graph_.reachable(outputs);
   std::erase_if(order, [&](NodeId id) { return graph_[id].varies == 0; });
+  stages_ = in_stages ? cut_into_stages(graph_, order, outputs) : Stages();
+  std::ranges::stable_sort(order, {}, [&](NodeId id) { return stages_.made[id]; });
+  survey(order, outputs);
+
+  function_ = {.stages = std::vector<std::string>(stages_.count)};
   for (const NodeId id : order) {
-    const Node& node = graph_[id];
-    read_whole_.insert(node.operands.begin() + (node.op == Op::index ? 1 : 0), node.operands.end());
+    stage_ = stages_.made[id];
+    write_node(id);
   }
-  fused_ = find_fused(graph_, order, outputs);
-  for (const NodeId id : order) write_node(id);
   if (stored_entries_ > kMostStoredEntries || stored_.size() > kMostStatements) {
     throw InputError(fmt::format(
         "model: a step has {} operations on {} numbers in all, and the limits are {} and {}; use "
@@ -116,10 +74,30 @@ std::string FunctionWriter::write(const std::vector<NodeId>& outputs,
         stored_.size(), stored_entries_, kMostStatements, kMostStoredEntries));
   }
   for (std::size_t k = 0; k < outputs.size(); ++k) {
-    body_ += for_each_entry(graph_[outputs[k]].size(),
-                            fmt::format("({})[i] = {};", targets[k], entry(outputs[k], "i")));
+    function_.stages.back() +=
+        for_each_entry(graph_[outputs[k]].size(),
+                       fmt::format("({})[i] = {};", targets[k], entry(outputs[k], "i")));
   }
-  return body_;
+  return std::move(function_);
+}
+
+void FunctionWriter::survey(const std::vector<NodeId>& order, const std::vector<NodeId>& outputs) {
+  views_.clear();
+  stored_.clear();
+  unread_rows_.clear();
+  stored_entries_ = 0;
+  fused_ = find_fused(graph_, order, outputs);
+  read_whole_ = {outputs.begin(), outputs.end()};
+  for (const NodeId id : order) {
+    const Node& node = graph_[id];
+    read_whole_.insert(node.operands.begin() + (node.op == Op::index ? 1 : 0), node.operands.end());
+  }
+  for (const NodeId id : order) {
+    const Node& node = graph_[id];
+    if (node.op == Op::index && graph_[node.operands[0]].varies == 0 && is_read_at_once(id)) {
+      unread_rows_[{node.operands[1], graph_[node.operands[0]].shape[0]}].push_back(id);
+    }
+  }
 }
 
 void FunctionWriter::write_node(NodeId id) {
@@ -129,49 +107,89 @@ void FunctionWriter::write_node(NodeId id) {
   if (node.op == Op::index && (graph_[first].varies == 0 || views_.contains(first))) {
     write_view(id);
   } else if (node.op == Op::stack) {
-    declare(id);
+    declare({id});
     const std::size_t part = graph_[first].size();
     for (std::size_t k = 0; k < node.operands.size(); ++k) {
-      body_ += for_each_entry(
+      body() += for_each_entry(
           part, fmt::format("v{}[{} + i] = {};", id, k * part, entry(node.operands[k], "i")));
     }
   } else if (node.op == Op::product) {
-    declare(id);
-    body_ += fmt::format("    multiply<{}, {}, {}, Real>({}, {}, v{});\n", node.rows, node.inner,
-                         node.columns, entry_function(first), entry_function(node.operands[1]), id);
+    declare({id});
+    body() +=
+        fmt::format("    multiply<{}, {}, {}, Real>({}, {}, v{});\n", node.rows, node.inner,
+                    node.columns, entry_function(first), entry_function(node.operands[1]), id);
   } else {
     define(id, is_elementwise(node.op) ? elementwise_entry(node, "i") : structural_entry(node));
   }
 }
 
-// A row is fetched once if it is short; a matrix is read where it lies.
+/// A short row is; a matrix is read entry by entry, where it lies.
+bool FunctionWriter::is_read_at_once(NodeId view) const {
+  const Node& node = graph_[view];
+  return node.shape.size() < 2 && node.size() <= limits::kDim && read_whole_.contains(view);
+}
+
 void FunctionWriter::write_view(NodeId id) {
   const NodeId array = graph_[id].operands[0];
   const std::size_t count = graph_[array].shape[0];
   const bool is_nested = views_.contains(array);
   TableView view = is_nested ? views_[array] : TableView{array};
   view.rows *= count;
+  std::string row = as_index(graph_[id].operands[1], count);
+  if (is_nested || graph_[graph_[id].operands[1]].op != Op::input) {
+    declarations({id}) += fmt::format("    Lanes<int> row{};\n", id);
+    body() += fmt::format("    row{} = {}{};\n", id,
+                          is_nested ? fmt::format("{} * {} + ", view.row, count) : "", row);
+    row = fmt::format("row{}", id);
+  }
+  view.row = row;
   views_[id] = view;
-  body_ += fmt::format("    const Lanes<int> row{} = {}{};\n", id,
-                       is_nested ? fmt::format("row{} * {} + ", array, count) : "",
-                       as_index(graph_[id].operands[1], count));
-  const bool is_short = graph_[id].shape.size() < 2 && graph_[id].size() <= limits::kDim;
-  if (is_short && read_whole_.contains(id)) define(id, view_entry(id, "i"));
+  if (!is_read_at_once(id) || stored_.contains(id)) return;
+  if (is_nested) return read_rows({id}, {view.table});
+
+  // Rows that are picked together lie together, so that one trip to memory brings them all.
+  std::vector<NodeId> rows;
+  std::vector<NodeId> tables;
+  std::size_t size = 0;
+  std::erase_if(unread_rows_.at({graph_[id].operands[1], count}), [&](NodeId row) {
+    if (row != id && size + graph_[row].size() > kLongestUnrolled) return false;
+    rows.push_back(row);
+    tables.push_back(graph_[row].operands[0]);
+    size += graph_[row].size();
+    return true;
+  });
+  read_rows(rows, tables);
 }
 
-void FunctionWriter::declare(NodeId id) {
+void FunctionWriter::read_rows(const std::vector<NodeId>& rows, const std::vector<NodeId>& tables) {
+  declare(rows);
+  body() += fmt::format("    {};\n",
+                        table_call("read_row", rows[0], tables, fmt::format("v{}", rows[0])));
+}
+
+/// Where a variable of these nodes is declared: among the members, if a later stage reads it.
+std::string& FunctionWriter::declarations(const std::vector<NodeId>& nodes) {
+  const auto outlives_stage = [&](NodeId id) { return stages_.last_read[id] > stage_; };
+  return std::ranges::any_of(nodes, outlives_stage) ? function_.members : body();
+}
+
+/// One array for the nodes' entries, end to end, named after the first.
+void FunctionWriter::declare(const std::vector<NodeId>& nodes) {
   constexpr std::size_t kMostOnStack = 4096;
-  const std::size_t size = graph_[id].size();
-  body_ += size > kLongestUnrolled && stored_entries_ + size > kMostOnStack
-               ? fmt::format("    GS_LARGE_LOCAL(v{}, {});\n", id, size)
-               : fmt::format("    Value v{}[{}];\n", id, size);
-  stored_.insert(id);
+  std::size_t size = 0;
+  for (const NodeId id : nodes) {
+    stored_[id] = {nodes[0], size};
+    size += graph_[id].size();
+  }
+  declarations(nodes) += size > kLongestUnrolled && stored_entries_ + size > kMostOnStack
+                             ? fmt::format("    GS_LARGE_LOCAL(v{}, {});\n", nodes[0], size)
+                             : fmt::format("    Value v{}[{}];\n", nodes[0], size);
   stored_entries_ += size;
 }
 
 void FunctionWriter::define(NodeId id, const std::string& entry) {
-  declare(id);
-  body_ += for_each_entry(graph_[id].size(), fmt::format("v{}[i] = {};", id, entry));
+  declare({id});
+  body() += for_each_entry(graph_[id].size(), fmt::format("v{}[i] = {};", id, entry));
 }
 
 std::string FunctionWriter::structural_entry(const Node& node) {
@@ -238,9 +256,11 @@ std::string FunctionWriter::entry(NodeId id, const std::string& index) {
   const Node& node = graph_[id];
   const std::string place = node.size() == 1 ? "0" : index;
   if (node.varies == 0) return fmt::format("Value({})", constant_entry(id, place));
-  if (stored_.contains(id)) return fmt::format("v{}[{}]", id, place);
+  if (const auto stored = stored_.find(id); stored != stored_.end()) {
+    return fmt::format("v{}[{} + {}]", stored->second.array, stored->second.offset, place);
+  }
   if (fused_.contains(id)) return fmt::format("({})", elementwise_entry(node, place));
-  if (views_.contains(id)) return view_entry(id, place);
+  if (views_.contains(id)) return table_call("table_entry", id, {views_.at(id).table}, place);
   const Input& input = inputs_.at(id);
   if (input.kind == Input::Kind::integer) return fmt::format("convert<Real>({})", input.name);
   if (input.kind == Input::Kind::scalar) return fmt::format("Value({})", input.name);
@@ -256,23 +276,29 @@ std::string FunctionWriter::constant_entry(NodeId id, const std::string& index) 
   return fmt::format("{} + {}]", constants_[id], index);
 }
 
-std::string FunctionWriter::view_entry(NodeId id, const std::string& index) {
-  const auto [table, rows] = views_.at(id);
-  const Node& whole = graph_[table];
-  if (whole.size() > std::numeric_limits<int>::max()) {
+/// A call of a function in kernels/operations.hpp on the row that `view` picks of `tables`.
+std::string FunctionWriter::table_call(const char* function, NodeId view,
+                                       const std::vector<NodeId>& tables,
+                                       const std::string& last_argument) {
+  const std::size_t rows = views_.at(view).rows;
+  std::size_t size = 0;
+  for (const NodeId table : tables) size += graph_[table].size();
+  if (size > std::numeric_limits<int>::max()) {
     throw InputError("params: a table may have up to 2^31 entries; use fewer rows or columns");
   }
-  const auto [place, is_new] = tables_.try_emplace({table, rows});
+  const auto [place, is_new] = tables_.try_emplace({tables, rows});
   if (is_new) {
-    place->second = whole.table ? numbers_.add_rows(whole.table->data, rows)
-                                : numbers_.add_rows(evaluate_constant(graph_, table).data, rows);
+    std::deque<Tensor> computed;
+    std::vector<std::span<const double>> values(tables.size());
+    std::transform(tables.begin(), tables.end(), values.begin(), [&](NodeId table) {
+      const auto& given = graph_[table].table;
+      return std::span<const double>(
+          (given ? *given : computed.emplace_back(evaluate_constant(graph_, table))).data);
+    });
+    place->second = numbers_.add_rows(values, rows);
   }
-  if (rows <= kernel::kShortTable) {
-    return fmt::format("look_up<{}>(numbers.far + {} + ({}) * kShortTable, row{})", rows,
-                       place->second, index, id);
-  }
-  return fmt::format("gather(numbers.far + {} + ({}), row{} * {})", place->second, index, id,
-                     whole.size() / rows);
+  return fmt::format("{}<{}, {}>(numbers.far + {}, {}, {})", function, rows, size / rows,
+                     place->second, views_.at(view).row, last_argument);
 }
 
 std::string FunctionWriter::entry_function(NodeId id, const std::string& index) {

@@ -7,6 +7,7 @@
 
 #include "model/graph.hpp"
 #include "model/kernel_numbers.hpp"
+#include "model/stages.hpp"
 
 namespace gpu_sweep {
 
@@ -24,8 +25,15 @@ class FunctionWriter {
   FunctionWriter(const Graph& graph, std::map<NodeId, Input> inputs, KernelNumbers& numbers)
       : graph_(graph), inputs_(std::move(inputs)), numbers_(numbers) {}
 
-  /// The body of a function that sets targets[k] to outputs[k]. A target may also be an input.
-  std::string write(const std::vector<NodeId>& outputs, const std::vector<std::string>& targets);
+  struct Function {
+    std::vector<std::string> stages;
+    /// The declarations of what a stage leaves for later ones.
+    std::string members;
+  };
+
+  /// A function that sets targets[k] to outputs[k]. A target may also be an input.
+  Function write(const std::vector<NodeId>& outputs, const std::vector<std::string>& targets,
+                 bool in_stages = false);
 
   /// Whether anything written so far calls the maths library.
   bool calls_library() const { return calls_library_; }
@@ -35,18 +43,31 @@ class FunctionWriter {
   struct TableView {
     NodeId table = 0;
     std::size_t rows = 1;
+    /// The variable that holds the index.
+    std::string row;
   };
 
+  struct Storage {
+    NodeId array = 0;
+    std::size_t offset = 0;
+  };
+
+  std::string& body() { return function_.stages[stage_]; }
+  void survey(const std::vector<NodeId>& order, const std::vector<NodeId>& outputs);
   void write_node(NodeId id);
+  bool is_read_at_once(NodeId view) const;
   void write_view(NodeId id);
+  void read_rows(const std::vector<NodeId>& rows, const std::vector<NodeId>& tables);
   void define(NodeId id, const std::string& entry);
-  void declare(NodeId id);
+  std::string& declarations(const std::vector<NodeId>& nodes);
+  void declare(const std::vector<NodeId>& nodes);
   std::string structural_entry(const Node& node);
   std::string elementwise_entry(const Node& node, const std::string& index);
   std::string power_entry(const Node& node, const std::string& index);
   std::string entry(NodeId id, const std::string& index);
   std::string constant_entry(NodeId id, const std::string& index);
-  std::string view_entry(NodeId id, const std::string& index);
+  std::string table_call(const char* function, NodeId view, const std::vector<NodeId>& tables,
+                         const std::string& last_argument);
   std::string entry_function(NodeId id, const std::string& index = "k");
   std::string as_index(NodeId position, std::size_t count);
 
@@ -55,12 +76,17 @@ class FunctionWriter {
   KernelNumbers& numbers_;
   bool calls_library_ = false;
   std::map<NodeId, std::string> constants_;
-  std::map<std::pair<NodeId, std::size_t>, std::size_t> tables_;
+  std::map<std::pair<std::vector<NodeId>, std::size_t>, std::size_t> tables_;
 
   // Of the function being written.
-  std::string body_;
+  Function function_;
+  Stages stages_;
+  int stage_ = 0;
+  std::map<NodeId, Storage> stored_;
   std::map<NodeId, TableView> views_;
-  std::set<NodeId> stored_, fused_, read_whole_;
+  /// By their index and the length of their table.
+  std::map<std::pair<NodeId, std::size_t>, std::vector<NodeId>> unread_rows_;
+  std::set<NodeId> fused_, read_whole_;
   std::size_t stored_entries_ = 0;
 };
 

@@ -37,6 +37,10 @@ enum class Op : std::uint8_t {
 // clang-format on
 
 constexpr bool is_elementwise(Op op) { return op >= Op::add && op <= Op::length; }
+constexpr bool is_comparison(Op op) { return op >= Op::less && op <= Op::equal; }
+constexpr bool is_transcendental(Op op) {
+  return op >= Op::exp && op <= Op::softplus && op != Op::sqrt && op != Op::abs && op != Op::sign;
+}
 
 /// The kinds of input that a node's value varies with, as bits.
 namespace varies {

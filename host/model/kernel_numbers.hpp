@@ -17,9 +17,9 @@ class KernelNumbers {
   /// caller.
   std::string add(std::span<const double> values);
   std::string add(double value) { return add({&value, 1}) + "]"; }
-  /// A table whose row differs by lane: by columns if it is short, else by rows. Returns its
-  /// offset in `far`.
-  std::size_t add_rows(std::span<const double> values, std::size_t rows);
+  /// Tables whose row differs by lane, side by side as one, laid out as kernels/layout.hpp
+  /// describes. Returns its offset in `far`.
+  std::size_t add_rows(const std::vector<std::span<const double>>& tables, std::size_t rows);
 
   bool is_single() const { return is_single_; }
   std::size_t real_bytes() const { return is_single_ ? sizeof(float) : sizeof(double); }
@@ -30,7 +30,9 @@ class KernelNumbers {
   std::string argument(const void* far, const void* words) const;
 
  private:
-  std::size_t append(std::span<const double> values, std::string& bytes) const;
+  /// Returns the place of the first new entry.
+  std::size_t extend(std::string& bytes, std::size_t count) const;
+  void set(std::string& bytes, std::size_t place, double value) const;
 
   bool is_single_;
   std::string near_, far_;

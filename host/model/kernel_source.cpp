@@ -10,8 +10,10 @@
 #include "gpu_sweep/errors.hpp"
 #include "kernels/layout.hpp"
 #include "model/alias_table.hpp"
+#include "model/evaluator.hpp"
 #include "model/function_writer.hpp"
 #include "model/lowering.hpp"
+#include "model/residual.hpp"
 
 namespace gpu_sweep {
 namespace {
@@ -27,22 +29,29 @@ struct Model {{
   using Numbers = kernel::Numbers<Real, {near}>;
   static constexpr int kDim = {dim}, kIterates = {iterates}, kSummed = {summed}, kBatch = {batch};
   static constexpr int kRoundSteps = {round}, kNoiseDim = {noise_dim}, kInputs = {inputs};
-  static constexpr int kMemory = {memory}, kObservables = {observables};
+  static constexpr int kMemory = {memory}, kStages = {stages}, kObservables = {observables};
   static constexpr bool kResidual = {residual}, kRestarts = {restarts};
 
-  GS_INLINE static void draw_noise(const Numbers& numbers, Stream& stream, Value* draws) {{
-{draw_noise}  }}
+  struct NoiseDraws {{
+{noise_draws}  }};
+  struct InputDraws {{
+{input_draws}  }};
+
   GS_INLINE static void mix_noise(const Numbers& numbers, const Value* units, Value* noise) {{
 {mix_noise}  }}
-  GS_INLINE static void draw_inputs(const Numbers& numbers, Stream& stream, Value* draws) {{
-{draw_inputs}  }}
-  GS_INLINE static void read_inputs(const Numbers& numbers, const Value* draws, int slot,
-                                    Value* memory, Value* inputs) {{
-{read_inputs}  }}
-  GS_INLINE static void drift(const Numbers& numbers, Real alpha, const Value* x,
-                              const Value* inputs, const Lanes<int>& state,
-                              const Lanes<int>& next_state, Value* drift, Value* residual) {{
-{drift}  }}
+  GS_INLINE static void correlate(const Numbers& numbers, Value* draws, int slot, Value* memory) {{
+{correlate}  }}
+  struct Drift {{
+{drift_members}    template <int kStage>
+    GS_INLINE void evaluate(const Numbers& numbers, Real alpha, const Value* x, const Value* draws,
+                            int slot, const Lanes<int>& state, const Lanes<int>& next_state,
+                            Value* drift, Value* residual) {{
+{drift}    }}
+  }};
+  GS_INLINE static Lanes<double> unsummed_residual(const Numbers& numbers, int i,
+                                                   const Lanes<double>& mean) {{
+    return {unsummed_residual};
+  }}
   GS_INLINE static void project(const Numbers& numbers, Real alpha, Value* x) {{
 {project}  }}
   GS_INLINE static void observe(const Numbers& numbers, Real alpha, const Value* x, Value* out) {{
@@ -50,6 +59,28 @@ struct Model {{
 }};
 }}
 )";
+
+/// The members of a struct that makes a round's draws from several laws, and lays them end to end.
+class DrawList {
+ public:
+  void add(std::size_t count, const std::string& law, const std::string& arguments = "") {
+    members_ += fmt::format("    Draws<kRoundSteps * {}, {}> from{};\n", count, law, size_);
+    begin_ += fmt::format("      from{}.begin(stream, {}{{{}}});\n", size_, law, arguments);
+    finish_ += fmt::format("      from{0}.finish<Real>(draws + kRoundSteps * {0});\n", size_);
+    size_ += count;
+  }
+
+  std::string text() const {
+    return fmt::format(
+        "{}    GS_INLINE void begin(const Numbers& numbers, Stream& stream) {{\n{}    }}\n"
+        "    GS_INLINE void finish(Value* draws) const {{\n{}    }}\n",
+        members_, begin_, finish_);
+  }
+
+ private:
+  std::string members_, begin_, finish_;
+  std::size_t size_ = 0;
+};
 
 std::size_t count_inputs(const Model& model) {
   std::size_t count = 0;
@@ -66,10 +97,15 @@ std::size_t choose_round_steps(const Model& model, const KernelVariant& variant)
   if (model.batch > 1) return 1;
   const std::size_t draws =
       std::max({model.noise ? model.dim : 0, count_inputs(model), std::size_t{1}});
-  const bool has_wide_blocks = variant.generator == Generator::philox &&
-                               variant.precision != Precision::full &&
-                               (model.noise || !model.inputs.empty());
-  const std::size_t without_waste = has_wide_blocks ? 16 : 4;
+  std::size_t without_waste = 1;
+  const auto allow_for = [&](const Source& source) {
+    without_waste = std::max<std::size_t>(without_waste, source.law == Law::rademacher ? 4 : 2);
+  };
+  if (model.noise) allow_for(*model.noise);
+  for (const Source& input : model.inputs) allow_for(input);
+  if (variant.generator == Generator::philox) {
+    without_waste = without_waste > 1 && variant.precision != Precision::full ? 16 : 4;
+  }
   const double operations = operations_per_step(model);
   std::size_t steps = 1;
   while (steps * draws % without_waste != 0 && 2 * steps * draws <= kMostDraws &&
@@ -90,7 +126,7 @@ class KernelWriter {
                 .round_steps = choose_round_steps(model, variant)} {}
 
   KernelSource write() {
-    const auto [draw_noise, noise] = add_noise();
+    const std::optional<NodeId> noise = add_noise();
     for (const Source& input : model_.inputs) add_input(input);
     for (const Coin& coin : model_.coins) add_coin(coin);
     const std::string chain = add_chain();
@@ -99,9 +135,14 @@ class KernelWriter {
     FunctionWriter writer(graph_, function_inputs(), kernel_.numbers);
     const auto function = [&](const std::vector<NodeId>& outputs,
                               const std::vector<std::string>& targets) {
-      return writer.write(lower(graph_, model_, outputs), targets);
+      return writer.write(lower(graph_, model_, outputs), targets).stages[0];
     };
-    const std::string drift = function(drift_outputs(), {"drift", "residual"});
+    const auto [stages, members] = writer.write(lower(graph_, model_, drift_outputs()),
+                                                {"drift", "residual"}, model_.batch == 1);
+    std::string drift;
+    for (std::size_t k = 0; k < stages.size(); ++k) {
+      drift += fmt::format("   if constexpr (kStage == {}) {{\n{}   }}\n", k, stages[k]);
+    }
     const std::string mix_noise = noise ? function({*noise}, {"noise"}) : "";
     const std::string project = model_.projection ? function({*model_.projection}, {"x"}) : "";
     std::vector<NodeId> observables;
@@ -111,7 +152,7 @@ class KernelWriter {
 
     const std::size_t iterates = variant_.curves ? kernel::kCurveIterates : 1;
     const bool is_philox = variant_.generator == Generator::philox;
-    kernel_.calls_library |= writer.calls_library();
+    kernel_.calls_library = writer.calls_library();
     kernel_.real_rows = kernel::kFirstIterate + iterates * model_.dim + model_.batch * memory_;
     kernel_.word_rows = (is_philox ? 0 : 4) + (model_.chain ? model_.batch : 0);
     kernel_.operations_per_step = static_cast<double>(iterates) * operations_per_step(model_);
@@ -126,70 +167,68 @@ class KernelWriter {
         arg("noise_dim", model_.noise ? model_.dim : 0), arg("inputs", input_count_),
         arg("memory", memory_), arg("observables", observables.size()),
         arg("residual", variant_.residual_root.has_value()), arg("restarts", restarts()),
-        arg("draw_noise", draw_noise), arg("mix_noise", mix_noise),
-        arg("draw_inputs", draw_inputs_), arg("read_inputs", read_inputs_), arg("drift", drift),
-        arg("project", project), arg("observe", observe));
+        arg("noise_draws", noise_draws_.text()), arg("mix_noise", mix_noise),
+        arg("input_draws", input_draws_.text()), arg("correlate", correlate_),
+        arg("drift_members", members), arg("stages", stages.size()), arg("drift", drift),
+        arg("unsummed_residual", unsummed_residual_), arg("project", project),
+        arg("observe", observe));
     return std::move(kernel_);
   }
 
  private:
-  std::string draw(const Source& source, std::size_t offset, std::string arguments = "") {
+  void draw(const Source& source, DrawList& list, std::string arguments = "") {
     constexpr std::array kLaws{"",        "Gaussian", "Rademacher", "Uniform", "Exponential",
                                "Laplace", "StudentT"};
     if (source.law == Law::student_t) {
-      kernel_.calls_library = true;
       const std::string inverse = kernel_.numbers.add(1 / source.df);
       arguments = fmt::format("Noise({}), Noise({})", inverse, kernel_.numbers.add(source.df - 2));
     }
-    return fmt::format(
-        "    draw<kRoundSteps * {}, Noise, Real>(stream, {}<Noise>{{{}}}, draws + kRoundSteps * "
-        "{});\n",
-        source.dim, kLaws.at(static_cast<std::size_t>(source.law)), arguments, offset);
+    list.add(source.dim, fmt::format("{}<Noise>", kLaws.at(static_cast<std::size_t>(source.law))),
+             arguments);
   }
 
-  /// The statement that draws the noise, and the node that mixes those draws.
-  std::pair<std::string, std::optional<NodeId>> add_noise() {
+  /// Returns the node that mixes the draws.
+  std::optional<NodeId> add_noise() {
     if (!model_.noise) return {};
     const Source& noise = *model_.noise;
     const double variance = noise.covariance[0];
     const bool is_isotropic = graph_[graph_[noise.value].operands.back()].shape.empty();
     const bool fits_a_float = variance > 1e-20 && variance < 1e20;
     if (noise.law != Law::gaussian || !is_isotropic || !fits_a_float) {
-      return {draw(noise, 0), noise.value};
+      draw(noise, noise_draws_);
+      return noise.value;
     }
-    return {draw(noise, 0, fmt::format("Noise({})", kernel_.numbers.add(variance))), noise.units};
+    draw(noise, noise_draws_, fmt::format("Noise({})", kernel_.numbers.add(variance)));
+    return noise.units;
   }
 
-  /// `update` is the start of an assignment that the fresh draw completes.
-  void read_input(NodeId input, std::size_t size, const std::string& update) {
-    read_inputs_ += fmt::format(
-        "    repeat<{0}>([&](int i) GS_LAMBDA {{\n"
-        "      inputs[{1} + i] = {2}draws[kRoundSteps * {1} + slot * {0} + i];\n    }});\n",
-        size, input_count_, update);
-    inputs_[input] = {"inputs", input_count_};
+  void place_input(NodeId input, std::size_t size) {
+    inputs_[input] = {fmt::format("(draws + slot * {})", size), kernel_.round_steps * input_count_};
     input_count_ += size;
   }
 
   void add_input(const Source& input) {
-    draw_inputs_ += draw(input, input_count_);
-    std::string update;
-    if (const double rho = input.correlation; rho != 0) {
-      // As a decay and a gain, which keep their relative accuracy as rho nears 1.
-      const std::string decay = kernel_.numbers.add(1 - rho);
-      update = fmt::format("memory[{0} + i] = memory[{0} + i] - {1} * memory[{0} + i] + {2} * ",
-                           memory_, decay, kernel_.numbers.add(std::sqrt(1 - rho * rho)));
-      memory_ += input.dim;
-    }
-    read_input(input.units, input.dim, update);
+    draw(input, input_draws_);
+    place_input(input.units, input.dim);
+    const double rho = input.correlation;
+    if (rho == 0) return;
+    // As a decay and a gain, which keep their relative accuracy as rho nears 1.
+    const std::string decay = kernel_.numbers.add(1 - rho);
+    const FunctionWriter::Input& place = inputs_[input.units];
+    correlate_ += fmt::format(
+        "    repeat<{0}>([&](int i) GS_LAMBDA {{\n"
+        "      Value& last = memory[{1} + i];\n"
+        "      Value& fresh = {2}[{3} + i];\n"
+        "      fresh = last = last - {4} * last + {5} * fresh;\n    }});\n",
+        input.dim, memory_, place.name, place.offset, decay,
+        kernel_.numbers.add(std::sqrt(1 - rho * rho)));
+    memory_ += input.dim;
   }
 
   void add_coin(const Coin& coin) {
     const std::size_t size = graph_[coin.uniform].size();
-    draw_inputs_ += fmt::format(
-        "    draw<kRoundSteps * {}, Real, Real>(stream, Coin<Real>{{}}, draws + kRoundSteps * "
-        "{});\n",
-        size, input_count_);
-    read_input(coin.uniform, size, "");
+    input_draws_.add(size, "Coin<Real>");
+    place_input(coin.uniform, size);
   }
 
   bool restarts() const {
@@ -243,10 +282,14 @@ class KernelWriter {
 
   std::vector<NodeId> drift_outputs() {
     if (!variant_.residual_root) return {model_.drift};
-    if (!model_.drift_varies_with(varies::kData)) return {model_.drift, model_.drift};
-    const NodeId root = graph_.table(Tensor::vector(*variant_.residual_root));
-    const NodeId at_root = graph_.substitute(model_.drift, {{model_.x, root}});
-    return {model_.drift, graph_.subtract(model_.drift, at_root)};
+    const Residual residual = residual_of(graph_, model_, *variant_.residual_root);
+    if (residual.slope) {
+      const std::string slope =
+          kernel_.numbers.add(evaluate_constant(graph_, *residual.slope).data);
+      unsummed_residual_ = fmt::format("(mean - {} + i]) * {} + i]",
+                                       kernel_.numbers.add(*variant_.residual_root), slope);
+    }
+    return {model_.drift, residual.summed};
   }
 
   const Model& model_;
@@ -254,7 +297,8 @@ class KernelWriter {
   Graph graph_;
   KernelSource kernel_;
   std::map<NodeId, FunctionWriter::Input> inputs_;
-  std::string draw_inputs_, read_inputs_;
+  DrawList noise_draws_, input_draws_;
+  std::string correlate_, unsummed_residual_ = "0.0";
   std::size_t input_count_ = 0, memory_ = 0;
 };
 

@@ -52,6 +52,22 @@ GS_INLINE Lanes<T> sqrt(Lanes<T> value) {
 GS_EXTREME(smaller, "vmin", if_less(b, a, b, a))
 GS_EXTREME(larger, "vmax", if_less(a, b, b, a))
 
+template <class T>
+GS_INLINE bool any_less(const Lanes<T>& a, const Lanes<T>& b) {
+  Register<Count> holds{};
+  GS_EACH_PART(Lanes<T>) holds |= reinterpret_cast<Register<Count>>(a.part[p] < b.part[p]);
+#if defined(__AVX__) && !defined(__AVX512F__)
+  bool any = false;
+  asm("vptest %1, %1" : "=@ccnz"(any) : "x"(holds));
+  return any;
+#else
+  Count any = 0;
+  GS_UNROLL
+  for (int lane = 0; lane < kWidth<Count>; ++lane) any |= holds[lane];
+  return any != 0;
+#endif
+}
+
 /// The products of the low words of each 64 bits.
 GS_INLINE Register<Count> multiply_low_words(Register<Count> a, Register<Count> b) {
 #if defined(__AVX__)
@@ -78,51 +94,6 @@ GS_INLINE Lanes<Word> multiply_wide(const Lanes<Word>& a, Word b, Lanes<Word>& l
     low.part[p] = interleave(even, odd << 32U);
   }
   return high;
-}
-
-/// Plain loads: on Zen 3 they are half as fast again as the gather instruction.
-template <class T>
-GS_INLINE Lanes<T> gather(const T* table, const Lanes<int>& index) {
-  Lanes<T> result;
-  GS_EACH_PART(Lanes<T>) {
-    Register<T> part;
-    GS_UNROLL
-    for (int i = 0; i < kWidth<T>; ++i) {
-      const int lane = p * kWidth<T> + i;
-      part[i] = table[static_cast<Word>(index.part[lane / kWidth<int>][lane % kWidth<int>])];
-    }
-    result.part[p] = part;
-  }
-  return result;
-}
-
-template <int kBytes>
-struct IntegerOfSize {
-  using Type = int;
-};
-
-template <>
-struct IntegerOfSize<8> {
-  using Type = long long;
-};
-
-/// A table that fits two registers is permuted, which is several times faster than a gather.
-template <int kRows, class T>
-GS_INLINE Lanes<T> look_up(const T* table, const Lanes<int>& index) {
-#if defined(__AVX2__) && !defined(__clang__)
-  if constexpr (kRows <= 2 * kWidth<T>) {
-    const auto* registers = reinterpret_cast<const typename VectorOf<T>::InMemory*>(table);
-    const auto places = convert<typename IntegerOfSize<sizeof(T)>::Type>(index);
-    Lanes<T> result;
-    GS_EACH_PART(Lanes<T>) {
-      result.part[p] = kRows <= kWidth<T>
-                           ? __builtin_shuffle(registers[0], places.part[p])
-                           : __builtin_shuffle(registers[0], registers[1], places.part[p]);
-    }
-    return result;
-  }
-#endif
-  return gather(table, index);
 }
 
 }  // namespace gpu_sweep::kernel

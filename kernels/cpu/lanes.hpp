@@ -5,7 +5,8 @@
 #if defined(GS_SCALAR)
 #include "kernels/scalar_lanes.hpp"
 #else
-#include "kernels/cpu/exp.hpp"
+#include "kernels/cpu/exponentials.hpp"
+#include "kernels/cpu/gathers.hpp"
 #include "kernels/cpu/instructions.hpp"
 #include "kernels/cpu/simd_lanes.hpp"
 #if defined(GS_CALLS_LIBRARY) && GS_CALLS_LIBRARY

@@ -25,13 +25,7 @@ using LibraryBatch = xsimd::batch<T, LibraryArch>;
     return value;                                                                                \
   }
 
-GS_LIBRARY_FUNCTION(expm1)
-GS_LIBRARY_FUNCTION(log)
-GS_LIBRARY_FUNCTION(log1p)
 GS_LIBRARY_FUNCTION(atan)
-GS_LIBRARY_FUNCTION(sinh)
-GS_LIBRARY_FUNCTION(cosh)
-GS_LIBRARY_FUNCTION(tanh)
 GS_LIBRARY_FUNCTION(erf)
 
 template <class T>

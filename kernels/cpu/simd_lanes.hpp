@@ -8,6 +8,9 @@
 #if !defined(GS_REGISTERS)
 #define GS_REGISTERS 2
 #endif
+#if !defined(GS_PACKS)
+#define GS_PACKS 1
+#endif
 
 namespace gpu_sweep::kernel {
 
@@ -20,7 +23,9 @@ constexpr int kRegisterBytes = 16;
 #endif
 
 constexpr int kLanes = GS_REGISTERS * kRegisterBytes / static_cast<int>(sizeof(Word));
-constexpr int kRowBlock = kRegisterBytes / 8 / GS_REGISTERS + 1;
+constexpr int kPacks = GS_PACKS;
+/// Half of the first-level cache.
+constexpr int kBytesAhead = 16384;
 
 template <class T, int kBytes = kRegisterBytes>
 struct VectorOf {
@@ -70,6 +75,11 @@ struct Lanes {
   GS_OPERATOR(<<, int, b)
   GS_OPERATOR(>>, int, b)
 };
+
+template <class T>
+constexpr int kRowBlock = 8 / Lanes<T>::kParts;
+template <class T>
+constexpr int kUnrolledProducts = Lanes<T>::kParts == 1 ? 64 : 24;
 
 template <class T>
 GS_INLINE Lanes<T> load(const T* address) {

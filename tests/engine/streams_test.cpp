@@ -60,7 +60,7 @@ TEST(Streams, CounterHoldsPositionChainAndPurpose) {
 TEST(Streams, XoshiroGivesTheKnownAnswers) {
   const RoundKeys keys{};
   Xoshiro stream(keys, ChainId(0));
-  for (Word i = 0; i < 4; ++i) stream.stored()[i] = i + 1;
+  stream.each_word([](Word& word, int i) { word = i + 1; });
   Word words[5];
   stream.fill(words);
   EXPECT_THAT(words, testing::ElementsAre(5U, 12295U, 25178119U, 27286542U, 39879690U));
