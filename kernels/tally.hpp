@@ -11,53 +11,66 @@ struct ChainRange {
   int first, end, step;
 };
 
-template <int kCount, bool kPowers, class Real>
+/// In place of a number of factors, for a strip of powers.
+constexpr int kPowers = -1;
+
+/// Adds a strip's terms in one snapshot of a range of chains to `sums`.
+template <int kCount, int kFactors, class Real>
+GS_INLINE void add_strip_terms(const TallyJob& job, const Strip& strip, const ChainRange& range,
+                               int snapshot, Lanes<Real>* sums) {
+  using Value = Lanes<Real>;
+  const Real* samples =
+      row_of(static_cast<const Real*>(job.chains.samples), job.chains, snapshot * job.channels, 0);
+  const auto sample = [&](int channel, int chain)
+                          GS_LAMBDA { return load(row_of(samples, job.chains, channel, chain)); };
+  for (int chain = range.first; chain < range.end; chain += range.step) {
+    Value product = Real(1);
+    repeat<kFactors>([&](int k) GS_LAMBDA { product = product * sample(strip.factors[k], chain); });
+    if (kLanes > 1 && range.end - chain < kLanes) {
+      const Value lane = per_lane<Real>([](int l) { return static_cast<Real>(l); });
+      product = if_less<Real>(lane, static_cast<Real>(range.end - chain), product, Real(0));
+    }
+    repeat<kCount>([&](int k) GS_LAMBDA {
+      const Value term = product * sample(strip.first + (kFactors == kPowers ? 0 : k), chain);
+      sums[k] = sums[k] + term;
+      if constexpr (kFactors == kPowers) product = term;
+    });
+  }
+}
+
+template <int kCount, int kFactors, class Real>
 GS_INLINE void sum_strip_of(const TallyJob& job, const Strip& strip, const ChainRange& range,
                             Lanes<double>* totals) {
-  using Value = Lanes<Real>;
-  const Value lane = per_lane<Real>([](int l) { return static_cast<Real>(l); });
-  for (int snapshot = 0; snapshot < job.snapshots; ++snapshot) {
-    const auto channel = [&](int index) GS_LAMBDA {
-      return row_of(static_cast<const Real*>(job.chains.samples), job.chains,
-                    snapshot * job.channels + index, 0);
-    };
-    const Real* factors[3] = {channel(strip.factors[0]), channel(strip.factors[1]),
-                              channel(strip.factors[2])};
-    const Real* first = channel(strip.first);
-    // Few enough terms that working precision loses nothing that the standard errors could show.
-    Value sums[kCount];
+  // Few enough terms that working precision loses nothing that the standard errors could show.
+  constexpr int kTerms = 64;
+  const int together = 1 + kTerms * range.step / (range.end - range.first + range.step);
+  for (int snapshot = 0; snapshot < job.snapshots;) {
+    Lanes<Real> sums[kCount];
     repeat<kCount>([&](int k) GS_LAMBDA { sums[k] = Real(0); });
-    for (int chain = range.first; chain < range.end; chain += range.step) {
-      Value product = Real(1);
-      if constexpr (!kPowers) {
-        if (strip.factor_count > 0) product = load(factors[0] + chain);
-        if (strip.factor_count > 1) product = product * load(factors[1] + chain);
-        if (strip.factor_count > 2) product = product * load(factors[2] + chain);
-      }
-      if (kLanes > 1 && range.end - chain < kLanes) {
-        product = if_less<Real>(lane, static_cast<Real>(range.end - chain), product, Real(0));
-      }
-      repeat<kCount>([&](int k) GS_LAMBDA {
-        const Value term = product * load(row_of(first, job.chains, kPowers ? 0 : k, chain));
-        sums[k] = sums[k] + term;
-        if constexpr (kPowers) product = term;
-      });
-    }
+    const int end = snapshot + together < job.snapshots ? snapshot + together : job.snapshots;
+    while (snapshot < end) add_strip_terms<kCount, kFactors, Real>(job, strip, range, snapshot++, sums);
     repeat<kCount>([&](int k) GS_LAMBDA { totals[k] = totals[k] + convert<double>(sums[k]); });
   }
+}
+
+template <int kLeast, int kMost, class Body>
+GS_INLINE void as_constant(int value, Body&& body) {
+  if constexpr (kLeast < kMost) {
+    if (value > kLeast) return as_constant<kLeast + 1, kMost>(value, body);
+  }
+  body(Constant<kLeast>{});
 }
 
 /// Adds a strip's sums over every snapshot of a range of chains to `totals`.
 template <class Real>
 GS_INLINE void sum_strip(const TallyJob& job, const Strip& strip, const ChainRange& range,
                          Lanes<double> (&totals)[Strip::kWidest]) {
-  if (strip.powers) return sum_strip_of<Strip::kWidest, true, Real>(job, strip, range, totals);
-  switch (strip.count) {
-    case 1: return sum_strip_of<1, false, Real>(job, strip, range, totals);
-    case 2: return sum_strip_of<2, false, Real>(job, strip, range, totals);
-    case 3: return sum_strip_of<3, false, Real>(job, strip, range, totals);
-    default: return sum_strip_of<4, false, Real>(job, strip, range, totals);
-  }
+  if (strip.powers) return sum_strip_of<Strip::kWidest, kPowers, Real>(job, strip, range, totals);
+  as_constant<1, Strip::kWidest>(strip.count, [&](auto count) GS_LAMBDA {
+    as_constant<0, 3>(strip.factor_count, [&](auto factors) GS_LAMBDA {
+      sum_strip_of<decltype(count)::value, decltype(factors)::value, Real>(job, strip, range, totals);
+    });
+  });
 }
 
 /// Finds the cells of a histogram that samples fall in.

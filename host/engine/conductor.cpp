@@ -6,6 +6,15 @@
 namespace gpu_sweep {
 namespace {
 
+/// What a rank tells the leader after a shift.
+struct Shift {
+  std::map<std::uint64_t, BatchResult> finished;
+  /// By the batches that are still in hand.
+  double steps_taken = 0;
+
+  static void fields(auto& self, auto& visit) { visit(self.finished, self.steps_taken); }
+};
+
 /// What the leader tells the ranks after a shift.
 struct Orders {
   std::uint64_t merged_batches = 0;
@@ -68,10 +77,17 @@ void conduct(const Pass& pass, Crew& crew, const Team& team, Journal& journal,
   Orders orders{progress.merged_batches};
   while (orders.merged_batches < pass.batch_count()) {
     const Clock::time_point began = Clock::now();
-    Crew::Shift own;
-    team.together([&] { own = crew.work(began + shift_length, orders.merged_batches + ahead); });
+    Shift own;
+    // The leader merges its own results at once, while they are in the cache.
+    const auto deliver = [&](std::uint64_t batch, BatchResult result) {
+      (team.leads() ? progress.finished : own.finished).emplace(batch, std::move(result));
+      if (team.leads()) merge_in_order(pass, progress);
+    };
+    team.together([&] {
+      own.steps_taken = crew.work(began + shift_length, orders.merged_batches + ahead, deliver);
+    });
     double in_hand = 0;
-    for (Crew::Shift& shift : team.gather(std::move(own))) {
+    for (Shift& shift : team.gather(std::move(own))) {
       progress.finished.merge(shift.finished);
       in_hand += shift.steps_taken;
     }

@@ -72,7 +72,7 @@ Width width_for(const KernelSource& kernel) {
   // The barest step is faster with its state in registers.
   if (kernel.operations_per_step <= 30) return {2, 1};
   if (kernel.dim == 1 && kernel.operations_per_step < 300 && !kernel.calls_library) return {2, 4};
-  return {1, kernel.dim <= 4 ? 8 : 4};
+  return {1, kernel.dim * kernel.numbers.real_bytes() <= 32 ? 8 : 4};
 }
 
 class CpuPlatform final : public Platform {
@@ -95,7 +95,7 @@ class CpuPlatform final : public Platform {
             .batch_bytes = 64 << 10,
             .piece = kernel::kLargestTile,
             .slot_bytes = 0,
-            .snapshot_bytes = 128 << 10,
+            .snapshot_bytes = 32 << 10,
             .leg_operations = 1e9};
   }
 

@@ -30,7 +30,7 @@ std::optional<std::uint64_t> Crew::claim(std::uint64_t batch_limit) {
 }
 
 void Crew::work_as(std::size_t worker, Clock::time_point deadline, std::uint64_t batch_limit,
-                   Shift& shift) {
+                   const Delivery& deliver) {
   std::unique_ptr<BatchRunner>& runner = runners_[worker];
   do {
     if (!runner || !runner->batch()) {
@@ -49,24 +49,24 @@ void Crew::work_as(std::size_t worker, Clock::time_point deadline, std::uint64_t
     }
     const std::uint64_t batch = runner->batch().value_or(0);
     if (auto result = runner->run_leg()) {
-      const std::lock_guard lock(mutex_);
-      shift.finished.emplace(batch, std::move(*result));
+      const std::lock_guard lock(delivery_mutex_);
+      deliver(batch, std::move(*result));
     }
   } while (Clock::now() < deadline);
   if (runner) runner->wait();
 }
 
-Crew::Shift Crew::work(Clock::time_point deadline, std::uint64_t batch_limit) {
-  Shift shift;
+double Crew::work(Clock::time_point deadline, std::uint64_t batch_limit, const Delivery& deliver) {
   std::vector<std::future<void>> threads;
   for (std::size_t worker = 1; worker < runners_.size(); ++worker) {
     threads.push_back(std::async(std::launch::async,
-                                 [&, worker] { work_as(worker, deadline, batch_limit, shift); }));
+                                 [&, worker] { work_as(worker, deadline, batch_limit, deliver); }));
   }
-  work_as(0, deadline, batch_limit, shift);
+  work_as(0, deadline, batch_limit, deliver);
   for (std::future<void>& thread : threads) thread.get();
-  for (const auto& runner : runners_) shift.steps_taken += runner ? runner->steps_taken() : 0;
-  return shift;
+  double steps_taken = 0;
+  for (const auto& runner : runners_) steps_taken += runner ? runner->steps_taken() : 0;
+  return steps_taken;
 }
 
 std::map<std::uint64_t, PausedBatch> Crew::pause() const {

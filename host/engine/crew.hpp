@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -22,22 +23,18 @@ class Crew {
   Crew(const Pass& pass, const std::vector<std::unique_ptr<Worker>>& workers, const Team& team,
        const PassProgress& progress, bool keep_final_states);
 
-  struct Shift {
-    std::map<std::uint64_t, BatchResult> finished;
-    /// By the batches that are still in hand.
-    double steps_taken = 0;
+  /// Takes each batch as it finishes, on any thread but one at a time.
+  using Delivery = std::function<void(std::uint64_t batch, BatchResult result)>;
 
-    static void fields(auto& self, auto& visit) { visit(self.finished, self.steps_taken); }
-  };
-
-  /// Works until the deadline, or until no batch below `batch_limit` is left.
-  Shift work(Clock::time_point deadline, std::uint64_t batch_limit);
+  /// Works until the deadline, or until no batch below `batch_limit` is left. Returns the steps
+  /// taken by the batches that are still in hand.
+  double work(Clock::time_point deadline, std::uint64_t batch_limit, const Delivery& deliver);
   /// Every batch that has been begun and is not finished. Work can go on afterwards.
   std::map<std::uint64_t, PausedBatch> pause() const;
 
  private:
   void work_as(std::size_t worker, Clock::time_point deadline, std::uint64_t batch_limit,
-               Shift& shift);
+               const Delivery& deliver);
   std::optional<std::uint64_t> claim(std::uint64_t batch_limit);
 
   const Pass& pass_;
@@ -45,7 +42,7 @@ class Crew {
   bool keep_final_states_;
   /// Each is made when its worker first gets a batch.
   std::vector<std::unique_ptr<BatchRunner>> runners_;
-  std::mutex mutex_;
+  std::mutex mutex_, delivery_mutex_;
   std::uint64_t ranks_, next_batch_;
   std::set<std::uint64_t> already_finished_;
   std::map<std::uint64_t, PausedBatch> paused_;
