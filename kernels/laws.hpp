@@ -48,21 +48,23 @@ GS_INLINE void to_cartesian(const Polar<T>& polar, Lanes<T>* point) {
   const Lanes<T> radius = sqrt(polar.squared_radius);
 #if defined(__CUDACC__)
   if constexpr (kIsSingle<T>) {
-    const T angle = as_signed<T>(polar.angle) * static_cast<T>(kPi * kWordScale);
-    point[0] = radius * __cosf(angle);
-    point[1] = radius * __sinf(angle);
+    // Half a turn is a change of sign, so the hardware's errors cancel in the odd moments.
+    const T signed_radius = with_sign_of<T>(radius, reinterpret<T>(polar.angle));
+    const T angle = as_signed<T>(polar.angle & 0x7FFFFFFFU) * static_cast<T>(kPi * kWordScale);
+    point[0] = signed_radius * __cosf(angle);
+    point[1] = signed_radius * __sinf(angle);
     return;
   }
 #endif
   // The double-angle formulas, on fits to sqrt(2) times the cosine and the sine of half the angle.
   // Their variable is scaled so that a multiplication by the last coefficient drops out. The point
-  // is off by under 6e-7 of the radius in single precision, and 3e-14 in double.
+  // is off by under 1e-6 of the radius in single precision, and 3e-14 in double.
   constexpr double kScale = kIsSingle<T> ? 0.432172835 : 0.26556285272748731;
   const Lanes<T> t = as_signed<T>(polar.angle) * static_cast<T>(kScale * kWordScale);
   Lanes<T> cosine;
   Lanes<T> sine;
   if constexpr (kIsSingle<T>) {
-    cosine = polynomial<T>(t * t, 1.41421351, -9.34133948, 10.2831345, -4.5179934, 1);
+    cosine = polynomial<T>(t * t, 1.41421351, -9.34134007, 10.2831326, -4.5179934, 1);
     sine = t * polynomial<T>(t * t, 5.14016377, -11.3169562, 7.46087475, -2.21238024);
   } else {
     cosine = polynomial<T>(t * t, 1.4142135623730929, -24.739453724438278, 72.129672968961756,

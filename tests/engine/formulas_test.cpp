@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "engine/simulation.hpp"
+#include "model/evaluator.hpp"
 #include "model/random_formula.hpp"
 
 namespace gpu_sweep {
@@ -67,6 +68,78 @@ TEST_P(Formulas, FunctionsMatchTheEvaluatorOnOrdinaryAndSpecialValues) {
   expect_paths(simulation, GetParam(), 3e-6 * angle_factor, calls);
   simulation.plan.precision = Precision::full;
   expect_paths(simulation, GetParam(), 1e-14 * angle_factor, calls);
+}
+
+// Relative accuracy, which matters near a root, over many orders of magnitude.
+TEST_P(Formulas, FunctionsAreGoodToRounding) {
+  const std::vector<std::string> calls{"exp(u)",  "expm1(u)",   "log(abs(u))", "log1p(abs(u))",
+                                       "sinh(u)", "cosh(u)",    "tanh(u)",     "sigmoid(u)",
+                                       "sin(u)",  "softplus(u)"};
+  Simulation simulation(model_of("drift", fmt::format("[{}, 0]", fmt::join(calls, ", ")),
+                                 "[model.let]\nu = 'x[10]'\n[noise]\nlaw = 'none'"),
+                        1, 2000, 1);
+  RunPlan& run = simulation.run();
+  run.unit.assign(calls.size() + 1, 1e30);
+  run.starts.assign(run.chains, std::vector<double>(calls.size() + 1));
+  std::mt19937 random(1);
+  for (std::size_t chain = 0; chain < run.chains; ++chain) {
+    const double fraction = std::ldexp(static_cast<double>(random() >> 8U) - 0x1p23, -23);
+    run.starts[chain].back() = std::ldexp(fraction, 1 - static_cast<int>(chain / 70));
+  }
+  for (const Precision precision : {Precision::single, Precision::full}) {
+    simulation.plan.precision = precision;
+    const double ulps = 5 * (precision == Precision::single ? 0x1p-23 : 0x1p-52);
+    const Tensor values = simulation.states_on(GetParam());
+    for (std::size_t chain = 0; chain < run.chains; ++chain) {
+      const auto expected = value_at(simulation.model, simulation.model.drift, run.starts[chain]);
+      for (std::size_t i = 0; i < calls.size(); ++i) {
+        ASSERT_NEAR(values(chain, i), expected[i], ulps * std::abs(expected[i]))
+            << calls[i] << " at " << run.starts[chain].back();
+      }
+    }
+  }
+}
+
+// The first coordinate is the state, so the others can be looked up again.
+TEST_P(Formulas, RowsComeFromTheirTablesWhateverTheirShape) {
+  for (const auto& [rows, precision] :
+       {std::pair(3, Precision::single), std::pair(19, Precision::full),
+        std::pair(19, Precision::single), std::pair(77, Precision::single)}) {
+    Spec spec = parse_spec(R"([model]
+operator = """[t[s], t[s_next], dot(a[s], x[2]*a[s_next]), b[s][1], sum(b[s]*x[2]),
+  sum(wide[s]*x[2]), sum(cube[s]*(b[s]*x[2])), sum(cube[s_next][s > 1]*x[2])]"""
+[markov]
+stay = 0.2
+[noise]
+law = "none")");
+    const auto count = static_cast<std::size_t>(rows);
+    const auto add = [&](const char* name, const Shape& shape) {
+      Tensor& table = spec.params[name] = Tensor::filled(shape, 0);
+      for (std::size_t i = 0; i < table.size(); ++i) {
+        table[i] = shape.size() == 1 ? static_cast<double>(i) : std::sin(i * i + name[0]);
+      }
+    };
+    add("t", {count});
+    add("a", {count, 7});
+    add("b", {count, 2});
+    add("wide", {count, 21});
+    add("cube", {count, 3, 2});
+    Simulation simulation(build_model(spec), 1, 300, 1);
+    simulation.plan.precision = precision;
+    simulation.run().starts[0][2] = 1;
+    const Model& model = simulation.model;
+    const Tensor states = simulation.states_on(GetParam());
+    Evaluator evaluator(model.graph, {model.drift});
+    evaluator.set(model.x, simulation.run().starts[0]);
+    for (std::size_t chain = 0; chain < states.shape[0]; ++chain) {
+      evaluator.set(model.state, std::vector{states(chain, 0)});
+      evaluator.set(model.next_state, std::vector{states(chain, 1)});
+      evaluator.run();
+      for (std::size_t i = 2; i < model.dim; ++i) {
+        ASSERT_NEAR(states(chain, i), evaluator[model.drift](i) + (i == 2 ? 1 : 0), 1e-5) << i;
+      }
+    }
+  }
 }
 
 TEST_P(Formulas, RandomGradientsMatchTheEvaluator) {

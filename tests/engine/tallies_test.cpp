@@ -208,6 +208,30 @@ TEST_P(Tallies, CountTheChainsAtAnotherRootAndSumTheResidual) {
   EXPECT_NEAR(total.sums[simulation.layout().residual(0)], 33 * -6.0, 1e-4);
 }
 
+// The rows are alike, so g(X, s) - g(root, s) sums to the distance travelled, less the steps at the
+// root.
+TEST_P(Tallies, SumTheResidualOfADriftWithDataAndAPenalty) {
+  Simulation simulation(model_of("drift", "a[s]*(1 - sigmoid(dot(a[s], x))) - c*x - 2*(x - 1)", R"(
+[params]
+a = [[1, -2, 0.5], [1, -2, 0.5]]
+c = [0.1, 0.2, 0.3]
+[markov]
+stay = 0.5
+[noise]
+law = "none")"),
+                        0.05, 1, 12);
+  simulation.plan.root = {0.25, -1, 3};
+  simulation.plan.residual = true;
+  simulation.plan.precision = Precision::full;
+  const RunTallies measured = simulation.on(GetParam());
+  const Model& model = simulation.model;
+  const std::vector<double> at_root = value_at(model, model.drift, simulation.plan.root);
+  for (std::size_t i = 0; i < 3; ++i) {
+    EXPECT_NEAR(total_of(measured.groups).sums[simulation.layout().residual(i)],
+                measured.final_states.value()[i] / (0.05 * 12) - at_root[i], 1e-13);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, Tallies, testing::Values(kNative, kPortable, kScalar, kCuda),
                          testing::PrintToStringParamName());
 
