@@ -4,6 +4,7 @@
 import argparse
 import importlib.util
 import math
+import multiprocessing
 import os
 import sys
 import tempfile
@@ -60,6 +61,14 @@ def measure(feature: Feature, folder: Path, args: argparse.Namespace) -> Iterato
         yield f"{float(seconds):.2f}"
 
 
+def print_feature(feature: Feature, folder: Path, args: argparse.Namespace) -> None:
+    try:
+        feature.write_data(folder)
+        print_row([feature.name, *measure(feature, folder, args)])
+    except CommandError as error:
+        sys.exit(f"{feature.name}: {error}")
+
+
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--only", default="", help="features with this in their name")
@@ -77,12 +86,13 @@ def main() -> None:
         print_heading("Seconds and peak memory", ["feature", *COLUMNS, *python_columns])
         every_feature = features(largest_table=round(4096**2 * args.scale))
         for feature in (feature for feature in every_feature if args.only in feature.name):
-            try:
-                feature.write_data(Path(scratch))
-                print_row([feature.name, *measure(feature, Path(scratch), args)])
-            except CommandError as error:
-                print(f"{feature.name}: {error}", file=sys.stderr)
-                failed = True
+            # A command's peak memory counts its parent's, which reading a large result would raise.
+            process = multiprocessing.get_context("fork").Process(
+                target=print_feature, args=(feature, Path(scratch), args)
+            )
+            process.start()
+            process.join()
+            failed |= process.exitcode != 0
     sys.exit(failed)
 
 

@@ -88,6 +88,13 @@ def features(largest_table: int) -> list[Feature]:
             "AR(1) input",
             f'drift = "1 - exp(x) + z"\n[random.z]\ncorrelation = 0.7\n{NO_NOISE}',
         ),
+        Feature(
+            "minibatch of 16",
+            'drift = "-z*z*x - x^3"\n[markov]\nbatch = 16\n[random.z]\nlaw = "uniform"',
+            chains=4000,
+        ),
+        Feature("projection", 'drift = "[1, -1] - x"\nproject = "x/max(1, norm(x))"'),
+        Feature("erf and a power", 'drift = "-erf(x) - x*abs(x)^0.3"'),
         *(network(d, chains) for d, chains in ((1, 20_000), (8, 4000), (64, 256), (256, 64))),
         Feature(
             "curves", SCALAR, sweep="alpha = [0.05]\nrecord = { from = 1, to = 1e3, count = 30 }"
