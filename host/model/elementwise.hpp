@@ -7,12 +7,21 @@
 
 namespace gpu_sweep {
 
+/// a^b. The usual exponents are products, which cost a tenth of pow().
+template <class T>
+T raised(const T& a, const T& b) {
+  using std::pow;
+  if (b == 2) return a * a;
+  if (b == 3) return a * a * a;
+  return b == 4 ? T(a * a * (a * a)) : T(pow(a, b));
+}
+
 /// The meaning of every element-wise operation: calls `use` with a function of three numbers, of
 /// which the operation reads as many as it has operands.
 template <class T, class Use>
 void with_elementwise(Op op, Use&& use) {
   using std::abs, std::atan, std::cos, std::cosh, std::erf, std::exp, std::expm1, std::log,
-      std::log1p, std::pow, std::sin, std::sinh, std::sqrt, std::tan, std::tanh;
+      std::log1p, std::sin, std::sinh, std::sqrt, std::tan, std::tanh;
 #define GPU_SWEEP_MEANING(name, expression)                                                    \
   case Op::name:                                                                               \
     return use([](const T& a, [[maybe_unused]] const T& b, [[maybe_unused]] const T& c) -> T { \
@@ -24,7 +33,7 @@ void with_elementwise(Op op, Use&& use) {
     GPU_SWEEP_MEANING(subtract, a - b);
     GPU_SWEEP_MEANING(multiply, a * b);
     GPU_SWEEP_MEANING(divide, a / b);
-    GPU_SWEEP_MEANING(power, b == 2 ? T(a * a) : T(pow(a, b)));
+    GPU_SWEEP_MEANING(power, raised(a, b));
     GPU_SWEEP_MEANING(min, b < a ? b : a);
     GPU_SWEEP_MEANING(max, a < b ? b : a);
     GPU_SWEEP_MEANING(less, T(a < b ? 1 : 0));

@@ -94,7 +94,7 @@ void Analysis::withhold(const std::string& reason) {
 
 std::optional<std::string> Analysis::fault_of_noise() const {
   if (!prediction_.theory.noise_covariance) return "the noise at the root has no finite variance";
-  if (noise_.vanishes) {
+  if (noiseless_) {
     return "there is no noise at the root, so chains converge to it and no scaling gives a limit "
            "law";
   }
@@ -108,6 +108,7 @@ std::optional<std::string> Analysis::fault_of_noise() const {
 void Analysis::analyse_root(const Roots& roots) {
   Theory& theory = prediction_.theory;
   noise_ = noise_at(integrand_, rules_.best.products, root_);
+  noiseless_ = noise_vanishes(integrand_, rules_.best.products, root_, noise_);
   if (noise_.long_run().allFinite() && drift_tail_index(integrand_, rules_.rough, root_) > 2) {
     theory.noise_covariance = matrix_tensor(noise_.long_run());
   }
@@ -275,7 +276,7 @@ Analysis::Step Analysis::at(double alpha) {
   }
   // Over the distances that the noise covers, the tangent may be far from the drift.
   const bool tangent_in_doubt = recursion_ && step.theory.stable != false && !integrand_.affine &&
-                                !noise_.vanishes && root_.size() <= kMostDimToCheckTangent;
+                                !noiseless_ && root_.size() <= kMostDimToCheckTangent;
   const std::optional<Matrix> linear = step.covariance;
   if (!recursion_ && !laws_.empty()) add_gibbs_scales(step);
   if (recursion_ ? tangent_in_doubt : !step.covariance || bends_within(*step.covariance, alpha)) {

@@ -61,7 +61,7 @@ class Analysis {
   std::optional<LinearRecursion> recursion_;
   double data_relaxation_ = 1, tail_index_ = 0;
   int finite_moments_ = 4;
-  bool repelling_ = false;
+  bool repelling_ = false, noiseless_ = false;
 };
 
 }  // namespace gpu_sweep::theory

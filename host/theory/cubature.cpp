@@ -1,9 +1,7 @@
 #include "theory/cubature.hpp"
 
-#include <boost/random/sobol.hpp>
 #include <cmath>
 #include <map>
-#include <random>
 
 namespace gpu_sweep::theory {
 namespace {
@@ -88,25 +86,6 @@ std::optional<Cubature> sparse_cubature(const std::vector<UnitLaw>& laws,
   SparseGrid::Point origin;
   if (!grid.add(origin, 1, 0, total_degree / 2)) return std::nullopt;
   return grid.cubature();
-}
-
-Cubature sobol_cubature(const std::vector<UnitLaw>& laws, Index points, std::uint64_t seed) {
-  if (laws.empty()) return {};
-  const std::size_t tabulated =
-      std::min(laws.size(), std::size_t{boost::random::default_sobol_table::max_dimension});
-  boost::random::sobol sobol(tabulated);
-  std::mt19937_64 bits(seed);
-  std::vector<std::uint64_t> shift(tabulated);
-  for (std::uint64_t& word : shift) word = bits();
-  Cubature rule{Matrix(points, std::ssize(laws)), Vector::Constant(points, 1 / double(points))};
-  for (Index row = 0; row < points; ++row) {
-    for (std::size_t draw = 0; draw < laws.size(); ++draw) {
-      // Boost's sequence leaves out its first point, the origin.
-      const std::uint64_t word = draw < tabulated ? shift[draw] ^ (row == 0 ? 0 : sobol()) : bits();
-      rule.nodes(row, Index(draw)) = laws[draw].quantile((double(word >> 12) + 0.5) * 0x1p-52);
-    }
-  }
-  return rule;
 }
 
 }  // namespace gpu_sweep::theory

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -25,8 +24,5 @@ Cubature product_cubature(const std::vector<LineRule>& lines);
 std::optional<Cubature> sparse_cubature(const std::vector<UnitLaw>& laws,
                                         const std::vector<int>& degrees, int total_degree,
                                         Index most_points);
-
-/// Sobol points under a random digital shift; best when their number is a power of two.
-Cubature sobol_cubature(const std::vector<UnitLaw>& laws, Index points, std::uint64_t seed);
 
 }  // namespace gpu_sweep::theory

@@ -77,12 +77,15 @@ class SwitchFinder {
 }  // namespace
 
 Index lanes_for(const Graph& graph, const std::vector<NodeId>& outputs, Index wanted) {
-  constexpr Index kCachedNumbers = 1 << 17, kMostLanes = 256;
+  constexpr Index kCachedNumbers = 1 << 17, kMostLanes = 256, kChunk = 16;
   Index numbers = 1;
   for (const NodeId id : graph.reachable(outputs)) {
     if (graph[id].varies != 0) numbers += Index(graph[id].size());
   }
-  return std::clamp<Index>(std::min(kCachedNumbers / numbers, wanted), 1, kMostLanes);
+  const Index affordable = kCachedNumbers / numbers;
+  // Whole chunks of lanes take vector instructions.
+  const Index lanes = affordable > kChunk ? affordable / kChunk * kChunk : affordable;
+  return std::clamp<Index>(std::min(lanes, wanted), 1, kMostLanes);
 }
 
 DataRule split_at_switches(const Integrand& integrand, const DataRule& rule, const Vector& x) {

@@ -21,10 +21,12 @@ class BasicPass {
  public:
   using Values = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
 
-  BasicPass(const Integrand& integrand, const std::vector<NodeId>& outputs, Index points)
+  /// x, and a direction that is `shared`, are set with set(); any other direction with set_rows().
+  BasicPass(const Integrand& integrand, const std::vector<NodeId>& outputs, Index points,
+            varies::Mask shared = 0)
       : integrand_(&integrand),
         lanes_(lanes_for(integrand.graph, outputs, points)),
-        evaluator_(integrand.graph, outputs, lanes_) {}
+        evaluator_(integrand.graph, outputs, lanes_, shared | varies::kIterate) {}
 
   /// Calls visit(block) for each block, with the inputs in place.
   template <class Visit>
@@ -44,21 +46,47 @@ class BasicPass {
     }
   }
 
-  void set(NodeId input, const Vector& value) {
-    lanes_of(input).rowwise() = value.transpose().cast<T>();
+  /// Calls visit(block, k) with x at each column k of `points`. A block is loaded once for them
+  /// all.
+  template <class Visit>
+  void over_each(const DataRule& rule, const Matrix& points, Visit&& visit) {
+    if (rule.split_points != 0) {
+      for (Index k = 0; k < points.cols(); ++k) {
+        over(rule, points.col(k), [&](const Block& block) { visit(block, k); });
+      }
+      return;
+    }
+    over_points(rule, points.col(0), [&](const Block& block) {
+      for (Index k = 0; k < points.cols(); ++k) {
+        set(integrand_->model.x, points.col(k));
+        visit(block, k);
+      }
+    });
+  }
+
+  void set(NodeId input, const Eigen::Ref<const Vector>& value) {
+    std::copy_n(value.data(), value.size(), evaluator_.input(input).data());
   }
   /// A row for each lane.
   void set_rows(NodeId input, const Matrix& rows) { lanes_of(input) = rows.cast<T>(); }
 
-  /// A row for each lane, until the next read.
-  const Values& read(NodeId output) {
+  /// A row for each lane, until the next read or change of an input.
+  Eigen::Map<const Values> read(NodeId output) {
     evaluator_.run();
     const auto view = evaluator_[output];
-    values_.resize(lanes_, Index(integrand_->graph[output].size()));
-    for (Index element = 0; element < values_.cols(); ++element) {
-      for (Index lane = 0; lane < lanes_; ++lane) values_(lane, element) = view(element, lane);
-    }
-    return values_;
+    const auto size = Index(integrand_->graph[output].size());
+    if (view.lane_stride != 0) return {view.data, lanes_, size};
+    repeated_.resize(lanes_, size);
+    for (Index element = 0; element < size; ++element)
+      repeated_.col(element).setConstant(view(element));
+    return {repeated_.data(), lanes_, size};
+  }
+
+  /// Adds the sum over the lanes of an output, with these weights, to `totals`.
+  void add_to(T* totals, NodeId output, const Eigen::Matrix<T, Eigen::Dynamic, 1>& weights) {
+    evaluator_.run();
+    evaluator_.add_weighted(output, {weights.data(), std::size_t(lanes_)},
+                            {totals, integrand_->graph[output].size()});
   }
 
  private:
@@ -99,7 +127,7 @@ class BasicPass {
   Index lanes_;
   BasicEvaluator<T> evaluator_;
   Block block_;
-  Values values_;
+  Values repeated_;
 };
 
 using Pass = BasicPass<double>;

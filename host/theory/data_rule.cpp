@@ -65,20 +65,10 @@ void Cells::list_moves(std::vector<Cell> moves) {
   listed_ = std::make_shared<const std::vector<Cell>>(std::move(moves));
 }
 
-Cell Cells::operator[](Index index) const {
-  const auto move = std::uint32_t(move_of(index));
-  Cell cell;
-  if (listed_) {
-    cell = (*listed_)[move];
-  } else if (pairs_) {
-    const auto states = std::uint32_t(chain_->states());
-    const std::uint32_t from = move / states, to = move % states;
-    cell = {from, to, 0, chain_->stationary[from] * move_probability(*chain_, from, to)};
-  } else {
-    cell = {move, move, 0, chain_->stationary[move]};
-  }
-  cell.coins |= std::uint32_t(index) & ((1U << coin_bits_) - 1);
-  return cell;
+Cell Cells::pair(std::uint32_t move) const {
+  const auto states = std::uint32_t(chain_->states());
+  const std::uint32_t from = move / states, to = move % states;
+  return {from, to, 0, chain_->stationary[from] * move_probability(*chain_, from, to)};
 }
 
 Cells Cells::thinned(Index count) const {
@@ -116,17 +106,25 @@ void Block::fill(const DataRule& rule, Index first, Index count) {
   cells.resize(count);
   weights.setZero(count);
   draws.resize(count, cubature.nodes.cols());
-  for (Index lane = 0, index = first / rule.nodes_per_cell; lane < used; ++index) {
-    const Cell cell = rule.cells[index];
-    const Index within = lane == 0 ? first % rule.nodes_per_cell : 0;
-    const Index end = std::min(used, lane + rule.nodes_per_cell - within);
-    for (Index node = rule.cells.move_of(index) * rule.nodes_per_cell + within; lane < end;
-         ++lane, ++node) {
-      if (node >= cubature.size()) node = cubature.size() == 1 ? 0 : node % cubature.size();
-      cells[lane] = cell;
-      weights[lane] = cell.weight * cubature.weights[node] * share;
-      for (Index k = 0; k < draws.cols(); ++k) draws(lane, k) = cubature.nodes(node, k);
+  Index index = first / rule.nodes_per_cell, within = first % rule.nodes_per_cell;
+  if (draws.cols() == 0) {
+    for (Index lane = 0; lane < used; ++lane) {
+      cells[lane] = rule.cells[index + lane];
+      weights[lane] = cells[lane].weight;
     }
+  }
+  // Each stretch has one cell and consecutive nodes.
+  for (Index lane = 0, length = 0; draws.cols() > 0 && lane < used; lane += length) {
+    const Index node = (rule.cells.move_of(index) * rule.nodes_per_cell + within) % cubature.size();
+    length = std::min({used - lane, rule.nodes_per_cell - within, cubature.size() - node});
+    const Cell cell = rule.cells[index];
+    std::fill_n(&cells[lane], length, cell);
+    weights.segment(lane, length) = cell.weight * share * cubature.weights.segment(node, length);
+    for (Index k = 0; k < draws.cols(); ++k) {
+      std::copy_n(&cubature.nodes(node, k), length, &draws(lane, k));
+    }
+    within = (within + length) % rule.nodes_per_cell;
+    index += within == 0 ? 1 : 0;
   }
   for (Index lane = used; lane < count; ++lane) {
     cells[lane] = cells[used - 1];

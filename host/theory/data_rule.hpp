@@ -28,12 +28,20 @@ class Cells {
   /// The cells of one move of the chain are consecutive, and differ in their coins alone.
   Index moves() const { return moves_; }
   Index move_of(Index index) const { return index >> coin_bits_; }
-  Cell operator[](Index index) const;
+  Cell operator[](Index index) const {
+    const auto move = std::uint32_t(move_of(index));
+    Cell cell = listed_  ? (*listed_)[move]
+                : pairs_ ? pair(move)
+                         : Cell{move, move, 0, chain_->stationary[move]};
+    cell.coins |= std::uint32_t(index) & ((1U << coin_bits_) - 1);
+    return cell;
+  }
   bool is_complete() const { return complete_; }
   /// About `count` of them, evenly spread by weight.
   Cells thinned(Index count) const;
 
  private:
+  Cell pair(std::uint32_t move) const;
   void list_moves(std::vector<Cell> moves);
 
   const DataChain* chain_ = nullptr;

@@ -157,9 +157,9 @@ bool same_root(const Vector& a, const Vector& b) {
 }
 
 std::optional<Vector> follow_flow(const Field& field, Vector x, const FlowOptions& options) {
-  constexpr int kMostSteps = 3000;
   FlowFollower follower(field, std::move(x), options.near);
-  for (int step = 0; step < kMostSteps && follower.unshrinking_steps() < options.patience; ++step) {
+  for (int step = 0; step < options.most_steps && follower.unshrinking_steps() < options.patience;
+       ++step) {
     const FlowFollower::State state = follower.step();
     if (state == FlowFollower::State::failed) break;
     for (const Vector& root : options.known) {

@@ -33,6 +33,7 @@ struct FlowOptions {
   int patience = 300;
   /// Stop on coming close to one of these.
   std::vector<Vector> known;
+  int most_steps = 3000;
 };
 
 /// Where dx/dt = F(x) comes to rest. Implicit steps lengthen into Newton's, and the search ends

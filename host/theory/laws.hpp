@@ -18,6 +18,8 @@ struct UnitLaw {
   Law law = Law::gaussian;
   double df = 0;
 
+  bool operator==(const UnitLaw&) const = default;
+
   double quantile(double probability) const;
   /// Of order 3 or 4; empty if it does not exist.
   std::optional<double> cumulant(int order) const;

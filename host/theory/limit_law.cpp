@@ -5,8 +5,8 @@
 #include <numbers>
 #include <numeric>
 
-#include "theory/cubature.hpp"
 #include "theory/moments.hpp"
+#include "theory/sobol.hpp"
 
 namespace gpu_sweep::theory {
 namespace {
@@ -17,7 +17,7 @@ constexpr Index kGridPoints = 1201;
 Matrix sphere_points(Index dim, Index count, std::uint64_t seed) {
   if (dim == 1) return Vector::LinSpaced(2, -1, 1);
   if (dim > 2) {
-    const Matrix half = sobol_cubature(std::vector<UnitLaw>(dim), count / 2, seed).nodes;
+    const Matrix half = SobolSampler(std::vector<UnitLaw>(dim))(count / 2, seed).nodes;
     Matrix both(count, dim);
     for (Index row = 0; row < count; ++row) {
       both.row(row) = (row % 2 == 0 ? 1 : -1) * half.row(row / 2).normalized();
@@ -223,13 +223,13 @@ LimitDensity GibbsLaw::mixture_marginal(Vector y, const Vector& scales,
 
 Matrix GibbsLaw::sample(Index count, std::uint64_t seed) const {
   if (is_gaussian()) {
-    return sobol_cubature(std::vector<UnitLaw>(size()), count, seed).nodes * factor_->transpose() /
+    return SobolSampler(std::vector<UnitLaw>(size()))(count, seed).nodes * factor_->transpose() /
            std::numbers::sqrt2;
   }
   // A uniform for the radius, one to pick from the surface, and normals for a direction.
   std::vector<UnitLaw> laws(2 + (factor_ ? size() : 0));
   laws[0].law = laws[1].law = Law::none;
-  const Matrix draws = sobol_cubature(laws, count, seed).nodes;
+  const Matrix draws = SobolSampler(laws)(count, seed).nodes;
   std::vector<double> passed(weights_.size());
   std::partial_sum(weights_.begin(), weights_.end(), passed.begin());
   Matrix points(count, size());

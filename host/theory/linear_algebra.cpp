@@ -4,7 +4,6 @@
 #include <Eigen/Eigenvalues>
 #include <Eigen/LU>
 #include <cmath>
-#include <complex>
 #include <random>
 
 namespace gpu_sweep::theory {
@@ -36,6 +35,33 @@ Vector balance(Matrix& a) {
     }
   }
   return scale;
+}
+
+using Pair = Eigen::Matrix2d;
+
+/// A block of at most two rows and columns, with zeros for the rest.
+Pair padded(const Matrix& matrix, Index row, Index column, Index height, Index width) {
+  Pair block = Pair::Zero();
+  for (Index j = 0; j < width; ++j) {
+    for (Index i = 0; i < height; ++i) block(i, j) = matrix(row + i, column + j);
+  }
+  return block;
+}
+
+/// The X, of `height` rows and `width` columns, with A X F + X B = R.
+Pair solve_sylvester(const Pair& a, const Pair& f, const Pair& b, const Pair& r, Index height,
+                     Index width) {
+  if (height == 1 && width == 1) return r / (a(0, 0) * f(0, 0) + b(0, 0));
+  Eigen::Matrix4d system = Eigen::Matrix4d::Identity();
+  for (Index equation = 0; equation < 4; ++equation) {
+    const Index i = equation % 2, j = equation / 2;
+    for (Index unknown = 0; i < height && j < width && unknown < 4; ++unknown) {
+      const Index h = unknown % 2, k = unknown / 2;
+      system(equation, unknown) = a(i, h) * f(k, j) + (h == i ? b(k, j) : 0);
+    }
+  }
+  const Eigen::Vector4d x = system.partialPivLu().solve(Eigen::Vector4d(r.data()));
+  return Pair(x.data());
 }
 
 }  // namespace
@@ -129,18 +155,28 @@ Spectrum::Spectrum(const Matrix& jacobian) {
   Matrix balanced = jacobian;
   scale_ = balance(balanced);
   if (balanced.isApprox(balanced.transpose(), 1e-15)) {
-    const SymmetricEigen eigen = symmetric_eigen(balanced);
-    unitary_ = eigen.vectors.cast<std::complex<double>>();
-    triangle_ = Matrix(eigen.values.asDiagonal()).cast<std::complex<double>>();
-    return;
+    SymmetricEigen eigen = symmetric_eigen(balanced);
+    orthogonal_ = std::move(eigen.vectors);
+    triangle_ = eigen.values.asDiagonal();
+  } else {
+    const Eigen::RealSchur<Matrix> schur(balanced);
+    orthogonal_ = schur.matrixU();
+    triangle_ = schur.matrixT();
   }
-  const Eigen::ComplexSchur<Eigen::MatrixXcd> schur(
-      Eigen::MatrixXcd(balanced.cast<std::complex<double>>()));
-  unitary_ = schur.matrixU();
-  triangle_ = schur.matrixT();
+  const Index n = triangle_.rows();
+  real_ = triangle_.diagonal();
+  square_ = real_.square();
+  for (Index i = 0; i < n; ++i) {
+    blocks_.push_back(i);
+    if (i + 1 == n || triangle_(i + 1, i) == 0) continue;
+    const Eigen::Matrix2d pair = triangle_.block<2, 2>(i, i);
+    real_.segment<2>(i).setConstant(pair.trace() / 2);
+    square_.segment<2>(i++).setConstant(pair.determinant());
+  }
+  blocks_.push_back(n);
 }
 
-double Spectrum::abscissa() const { return triangle_.diagonal().real().maxCoeff(); }
+double Spectrum::abscissa() const { return real_.maxCoeff(); }
 
 double Spectrum::rounding() const { return 1e-14 * triangle_.norm(); }
 
@@ -149,36 +185,43 @@ bool Spectrum::is_hurwitz() const { return abscissa() < -rounding(); }
 // A double zero eigenvalue moves by the square root of the rounding.
 bool Spectrum::is_repelling() const { return abscissa() > 1e7 * rounding(); }
 
-double Spectrum::largest_stable_stepsize() const {
-  const Eigen::ArrayXcd values = triangle_.diagonal();
-  return (-2 * values.real() / values.abs2()).minCoeff();
-}
+double Spectrum::largest_stable_stepsize() const { return (-2 * real_ / square_).minCoeff(); }
 
 double Spectrum::contraction_rate(double alpha) const {
-  const Eigen::ArrayXcd values = alpha * triangle_.diagonal();
-  return -std::log1p(std::max(-1.0, (2 * values.real() + values.abs2()).maxCoeff())) / 2;
+  return -std::log1p(std::max(-1.0, alpha * (2 * real_ + alpha * square_).maxCoeff())) / 2;
 }
 
+// With columns K of S a block of T, L what the later columns add to (S T')_K, and B = T_KK':
+// T (S_K (I + alpha B) + alpha L) + S_K B = -Q_K - L, which is solved from the last rows up.
 Matrix Spectrum::lyapunov(const Matrix& q, double alpha) const {
-  using Complex = Eigen::MatrixXcd;
   const Index n = q.rows();
-  const Vector inverse = scale_.cwiseInverse();
-  const Complex scaled = (inverse.asDiagonal() * q * inverse.asDiagonal()).cast<Complex::Scalar>();
-  const Complex adjoint = unitary_.adjoint();
-  Complex s = adjoint * Complex(scaled * unitary_);
-  for (Index k = n - 1; k >= 0; --k) {
-    Eigen::VectorXcd later = Eigen::VectorXcd::Zero(n);
-    for (Index j = k + 1; j < n; ++j) later += std::conj(triangle_(k, j)) * s.col(j);
-    const std::complex<double> value = std::conj(triangle_(k, k)), factor = 1.0 + alpha * value;
-    s.col(k) = -s.col(k) - later;
-    for (Index i = n - 1; i >= 0; --i) {
-      const std::complex<double> carried = alpha * later[i];
-      s(i, k) = (s(i, k) - triangle_(i, i) * carried) / (factor * triangle_(i, i) + value);
-      s.col(k).head(i) -= (factor * s(i, k) + carried) * triangle_.col(i).head(i);
+  const Matrix to_schur = scale_.cwiseInverse().asDiagonal() * orthogonal_;
+  Matrix s = -congruence(to_schur.transpose(), q);
+  for (std::size_t column = blocks_.size() - 1; column-- > 0;) {
+    const Index k = blocks_[column], end = blocks_[column + 1], width = end - k;
+    Matrix later(n, width);
+    for (Index j = 0; j < width; ++j) {
+      later.col(j).noalias() = s.rightCols(n - end) * Vector(triangle_.row(k + j).tail(n - end));
+    }
+    s.middleCols(k, width) -= later;
+    const Pair own = padded(triangle_, k, k, width, width).transpose();
+    const Pair step = Pair::Identity() + alpha * own;
+    for (std::size_t row = blocks_.size() - 1; row-- > 0;) {
+      const Index i = blocks_[row], height = blocks_[row + 1] - i;
+      const Pair diagonal = padded(triangle_, i, i, height, height);
+      const Pair carried = alpha * padded(later, i, 0, height, width);
+      const Pair right = padded(s, i, k, height, width) - diagonal * carried;
+      const Pair found = solve_sylvester(diagonal, step, own, right, height, width);
+      const Pair passed_up = found * step + carried;
+      for (Index j = 0; j < width; ++j) {
+        for (Index h = 0; h < height; ++h) {
+          s(i + h, k + j) = found(h, j);
+          s.col(k + j).head(i) -= passed_up(h, j) * triangle_.col(i + h).head(i);
+        }
+      }
     }
   }
-  const Complex back = unitary_ * Complex(s * adjoint);
-  return plus_transpose(scale_.asDiagonal() * back.real() * scale_.asDiagonal()) / 2;
+  return congruence(scale_.asDiagonal() * orthogonal_, s);
 }
 
 }  // namespace gpu_sweep::theory

@@ -45,7 +45,7 @@ SymmetricEigen symmetric_eigen(const Matrix& symmetric);
 /// An L with L L' = S for positive semi-definite S, accurate however its coordinates are scaled.
 Matrix covariance_factor(const Matrix& covariance);
 
-/// The Schur form of a balanced J, and what follows from it.
+/// The real Schur form of a balanced J, and what follows from it.
 class Spectrum {
  public:
   explicit Spectrum(const Matrix& jacobian);
@@ -66,9 +66,14 @@ class Spectrum {
  private:
   double rounding() const;
 
-  /// J = D U T U* D^-1, with D the diagonal of `scale_`.
+  /// J = D U T U' D^-1, with D the diagonal of `scale_`. T is triangular but for a block of two
+  /// rows for each complex pair of eigenvalues.
   Vector scale_;
-  Eigen::MatrixXcd unitary_, triangle_;
+  Matrix orthogonal_, triangle_;
+  /// Where each block starts, and the end.
+  std::vector<Index> blocks_;
+  /// Of each eigenvalue: the real part and the squared modulus.
+  Eigen::ArrayXd real_, square_;
 };
 
 }  // namespace gpu_sweep::theory

@@ -3,13 +3,21 @@
 #include <cmath>
 
 namespace gpu_sweep::theory {
+namespace {
+
+/// x plus 1, -1, 2 and -2 steps: the points of differences of the fourth order.
+Matrix stencil(const Vector& x, const Vector& step) {
+  return (step * Eigen::RowVector4d(1, -1, 2, -2)).colwise() + x;
+}
+
+}  // namespace
 
 MeanDrift::MeanDrift(const Integrand& integrand, DataRule rule)
     : integrand_(&integrand),
       rule_(std::move(rule)),
       few_(rule_),
       values_(integrand, {integrand.weighted}, rule_.size()),
-      slopes_(integrand, {integrand.slope}, rule_.size()) {
+      slopes_(integrand, {integrand.slope}, rule_.size(), varies::kDirection) {
   constexpr Index kFewPoints = 256;
   if (!integrand.switches.moving || rule_.split_points != 0) return;
   few_.cells = rule_.cells.thinned(kFewPoints);
@@ -17,11 +25,17 @@ MeanDrift::MeanDrift(const Integrand& integrand, DataRule rule)
 }
 
 Vector MeanDrift::value(const Vector& x) {
-  Vector mean = Vector::Zero(x.size());
-  values_.over(rule_, x, [&](const Block& block) {
-    mean += values_.read(integrand_->weighted).transpose() * block.weights;
+  if (value_at_ != x) value_ = values(x);
+  value_at_ = x;
+  return value_;
+}
+
+Matrix MeanDrift::values(const Matrix& points) {
+  Matrix means = Matrix::Zero(points.rows(), points.cols());
+  values_.over_each(rule_, points, [&](const Block& block, Index k) {
+    values_.add_to(&means(0, k), integrand_->weighted, block.weights);
   });
-  return mean;
+  return means;
 }
 
 Vector MeanDrift::precise_change(const Vector& from, const Vector& to) {
@@ -45,7 +59,7 @@ Matrix MeanDrift::mean_along(Pass& pass, NodeId output, const Vector& x, const M
   pass.over(rule_, x, [&](const Block& block) {
     for (Index k = 0; k < directions.cols(); ++k) {
       pass.set(integrand_->direction, directions.col(k));
-      means.col(k) += pass.read(output).transpose() * block.weights;
+      pass.add_to(&means(0, k), output, block.weights);
     }
   });
   return means;
@@ -53,13 +67,9 @@ Matrix MeanDrift::mean_along(Pass& pass, NodeId output, const Vector& x, const M
 
 Matrix MeanDrift::jacobian(const Vector& x) {
   if (jacobian_at_ && (integrand_->affine || *jacobian_at_ == x)) return jacobian_;
-  jacobian_ = identity(x.size());
-  if (integrand_->switches.moving_jump) {
-    const auto mean = [this](const Vector& at) { return value(at); };
-    for (auto column : jacobian_.colwise()) column = difference(mean, x, column);
-  } else {
-    jacobian_ = mean_along(slopes_, integrand_->slope, x, jacobian_);
-  }
+  jacobian_ = integrand_->switches.moving_jump
+                  ? differences([this](const Matrix& points) { return values(points); }, x)
+                  : mean_along(slopes_, integrand_->slope, x, identity(x.size()));
   jacobian_at_ = x;
   return jacobian_;
 }
@@ -67,37 +77,53 @@ Matrix MeanDrift::jacobian(const Vector& x) {
 Vector MeanDrift::curvature(const Vector& x, const Matrix& covariance) {
   if (integrand_->affine || covariance.isZero(0)) return Vector::Zero(x.size());
   const Matrix factor = covariance_factor(covariance);
-  Pass pass(*integrand_, {integrand_->curvature}, rule_.size());
-  Matrix terms = mean_along(pass, integrand_->curvature, x, factor);
-  if (!integrand_->switches.moving) return terms.rowwise().sum();
-  const Vector centre = value(x);
+  std::vector<Index> smooth;
+  std::vector<double> spans;
+  Matrix points = x;
   for (Index k = 0; k < factor.cols(); ++k) {
-    const std::optional<double> h = difference_step(x, factor.col(k));
-    if (!h) continue;
-    const auto bend = [&](double t) -> Vector {
-      return (value(x + t * factor.col(k)) + value(x - t * factor.col(k)) - 2 * centre) / (t * t);
-    };
+    const auto h = integrand_->switches.moving ? difference_step(x, factor.col(k)) : std::nullopt;
+    if (!h) {
+      smooth.push_back(k);
+      continue;
+    }
     // A second difference needs a wider span than a first to stand above the errors of the mean.
-    terms.col(k) = (4 * bend(2 * *h) - bend(4 * *h)) / 3;
+    spans.push_back(2 * *h);
+    points.conservativeResize(x.size(), points.cols() + kPointsPerAxis);
+    points.rightCols(kPointsPerAxis) = stencil(x, spans.back() * factor.col(k));
   }
-  return terms.rowwise().sum();
+  Vector total = Vector::Zero(x.size());
+  if (!smooth.empty()) {
+    Pass pass(*integrand_, {integrand_->curvature}, rule_.size(), varies::kDirection);
+    total = mean_along(pass, integrand_->curvature, x, factor(Eigen::seqN(0, x.size()), smooth))
+                .rowwise()
+                .sum();
+  }
+  if (spans.empty()) return total;
+  const Matrix means = values(points), changes = means.colwise() - means.col(0);
+  for (Index k = 0; k < std::ssize(spans); ++k) {
+    total += changes.middleCols<kPointsPerAxis>(1 + k * kPointsPerAxis) *
+             Eigen::Vector4d(16, 16, -1, -1) / (12 * spans[k] * spans[k]);
+  }
+  return total;
 }
 
-double MeanDrift::switching_share(const DataRule& rule, const Vector& x, const Vector& step) const {
+double MeanDrift::switching_share(const DataRule& rule, const Vector& x, const Vector& step) {
   if (!integrand_->switches.in_iterate) return 0;
   const NodeId signature = integrand_->switches.signature.value();
-  Pass pass(*integrand_, {signature, integrand_->weight}, rule.size());
+  if (!switches_)
+    switches_.emplace(*integrand_, std::vector{signature, integrand_->weight}, rule_.size());
+  Pass& pass = *switches_;
+  const Vector low = x - step, high = x + step;
   double share = 0;
   pass.over_points(rule, x, [&](const Block& block) {
     const auto signature_at = [&](const Vector& at) -> Eigen::ArrayXd {
       pass.set(integrand_->model.x, at);
       return pass.read(signature);
     };
-    const Eigen::ArrayXd below = signature_at(x - step), above = signature_at(x + step);
+    const Eigen::ArrayXd below = signature_at(low), above = signature_at(high);
     const Eigen::ArrayXd centre = signature_at(x);
     const Vector switched = (below != centre || above != centre).cast<double>();
-    share +=
-        switched.cwiseProduct(block.weights.cwiseAbs()).dot(pass.read(integrand_->weight).col(0));
+    pass.add_to(&share, integrand_->weight, switched.cwiseProduct(block.weights.cwiseAbs()));
   });
   return share;
 }
@@ -117,13 +143,30 @@ std::optional<double> MeanDrift::difference_step(const Vector& x, const Vector& 
   return rule_.difference_span * high;
 }
 
-Vector MeanDrift::difference(const std::function<Vector(const Vector&)>& mean, const Vector& x,
-                             const Vector& direction) {
-  const double h = difference_step(x, direction).value_or(1e-4 * (1 + x.norm()));
-  const auto slope = [&](double t) -> Vector {
-    return (mean(x + t * direction) - mean(x - t * direction)) / (2 * t);
-  };
-  return (4 * slope(h) - slope(2 * h)) / 3;
+Matrix MeanDrift::differences(const Means& means, const Vector& x) {
+  const Index dim = x.size();
+  Vector spans(dim);
+  Matrix points(dim, kPointsPerAxis * dim), slopes(dim, dim);
+  for (Index k = 0; k < dim; ++k) {
+    spans[k] = difference_step(x, Vector::Unit(dim, k)).value_or(1e-4 * (1 + x.norm()));
+    points.middleCols(k * kPointsPerAxis, kPointsPerAxis) =
+        stencil(x, spans[k] * Vector::Unit(dim, k));
+  }
+  const Matrix found = means(points);
+  for (Index k = 0; k < dim; ++k) {
+    const auto at = [&](Index i) { return found.col(k * kPointsPerAxis + i); };
+    slopes.col(k) = (8 * (at(0) - at(1)) - (at(2) - at(3))) / (12 * spans[k]);
+  }
+  return slopes;
+}
+
+bool MeanDrift::is_negligible(const Vector& move, const Vector& x) {
+  // Differences span a sixteenth of the data, so this share of their span is about 1 point in
+  // 2,000.
+  constexpr double kShareOfSpan = 0.008;
+  if (move.norm() <= 1e-14 * x.norm()) return true;
+  return is_staircase() && move.allFinite() &&
+         kShareOfSpan * difference_step(x, move).value_or(0) > 1;
 }
 
 }  // namespace gpu_sweep::theory

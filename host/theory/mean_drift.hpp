@@ -20,6 +20,8 @@ class MeanDrift {
   bool is_staircase() const { return integrand_->switches.moving_jump && rule_.split_points == 0; }
 
   Vector value(const Vector& x);
+  /// At each column of `points`, for much less than as many calls of value().
+  Matrix values(const Matrix& points);
   /// The change from `from` to `to`, in extended precision.
   Vector precise_change(const Vector& from, const Vector& to);
   Matrix jacobian(const Vector& x);
@@ -27,16 +29,21 @@ class MeanDrift {
   Vector curvature(const Vector& x, const Matrix& covariance);
 
   /// The probability that the drift switches between x - step and x + step.
-  double switching_share(const Vector& x, const Vector& step) const {
+  double switching_share(const Vector& x, const Vector& step) {
     return switching_share(rule_, x, step);
   }
-  /// The derivative along `direction` of a mean over the data, by differences wide enough to see
-  /// the jumps.
-  Vector difference(const std::function<Vector(const Vector&)>& mean, const Vector& x,
-                    const Vector& direction);
+
+  /// Takes means over the data at the columns of a matrix, of which kPointsPerAxis in turn lie
+  /// along each axis.
+  using Means = std::function<Matrix(const Matrix&)>;
+  static constexpr Index kPointsPerAxis = 4;
+  /// The derivative along each axis, by differences wide enough to see the jumps.
+  Matrix differences(const Means& means, const Vector& x);
+  /// Whether a move from x is too short to matter to this rule's mean or its derivatives.
+  bool is_negligible(const Vector& move, const Vector& x);
 
  private:
-  double switching_share(const DataRule& rule, const Vector& x, const Vector& step) const;
+  double switching_share(const DataRule& rule, const Vector& x, const Vector& step);
   /// The multiple of `direction` to take differences over; empty if nothing switches nearby.
   std::optional<double> difference_step(const Vector& x, const Vector& direction);
   /// The means of a node along each column of `directions`.
@@ -47,10 +54,12 @@ class MeanDrift {
   /// A few of its points, enough to tell how much switches.
   DataRule few_;
   Pass values_, slopes_;
+  std::optional<Pass> switches_;
   std::optional<BasicPass<long double>> precise_;
-  /// The latest Jacobian, and where it was taken.
+  /// The latest value and Jacobian, and where each was taken.
+  Vector value_;
   Matrix jacobian_;
-  std::optional<Vector> jacobian_at_;
+  std::optional<Vector> value_at_, jacobian_at_;
 };
 
 }  // namespace gpu_sweep::theory

@@ -148,7 +148,8 @@ void MomentEquations::gather(const Integrand& integrand, const DataRule& rule, c
   };
   const Index q = dim_ + 1;
   std::map<std::pair<Index, Index>, Moments> sums;
-  Pass pass(integrand, {model.drift, integrand.path_slope, integrand.weight}, rule.size());
+  Pass pass(integrand, {model.drift, integrand.path_slope, integrand.weight}, rule.size(),
+            varies::kDirection);
   pass.over(rule, root, [&](const Block& block) {
     const Vector weights = block.weights.cwiseProduct(pass.read(integrand.weight));
     Matrix entries = Matrix::Zero(weights.size(), q * q);

@@ -4,6 +4,8 @@
 #include <limits>
 #include <map>
 
+#include "theory/sobol.hpp"
+
 namespace gpu_sweep::theory {
 namespace {
 
@@ -29,16 +31,17 @@ class HermiteBasis {
   Index size() const { return std::ssize(terms_); }
   double correlation(Index term) const { return terms_[term].correlation; }
 
-  /// A row for each row of draws.
-  Matrix operator()(const Matrix& draws) const {
-    Matrix values = Matrix::Ones(draws.rows(), size());
+  /// A row for each row of draws, until the next call.
+  const Matrix& operator()(const Matrix& draws) {
+    values_.resize(draws.rows(), size());
+    values_.col(0).setOnes();
     for (Index n = 1; n < size(); ++n) {
       const Term& term = terms_[n];
-      values.col(n) = (draws.col(term.draw).cwiseProduct(values.col(term.previous)) -
-                       std::sqrt(term.power - 1) * values.col(term.before)) /
-                      std::sqrt(term.power);
+      const double scale = 1 / std::sqrt(term.power), lower = std::sqrt(term.power - 1);
+      values_.col(n) = scale * (draws.col(term.draw).cwiseProduct(values_.col(term.previous)) -
+                                lower * values_.col(term.before));
     }
-    return values;
+    return values_;
   }
 
  private:
@@ -49,6 +52,7 @@ class HermiteBasis {
     double correlation = 1;
   };
   std::vector<Term> terms_{1};
+  Matrix values_;
 };
 
 /// v, the sum over j >= 1 of the mean of e(s_-j) given the present data, as a series in the Hermite
@@ -63,28 +67,35 @@ class Memory {
         series_(Matrix::Zero(dim_ * basis_.size(), chain_ ? Index(chain_->states()) : 1)) {}
 
   /// Adds to E[e H_n; state], by the state that follows if the drift reads it.
-  void gather(const Block& block, const Matrix& weighted_drift) {
-    const Matrix hermite = block.weights.asDiagonal() * basis_(block.draws);
-    block.for_each_run(
-        [this](const Cell& cell) { return by_next_state_ ? cell.next_state : state(cell); },
-        [&](Index first, Index count, Index s) {
-          if (basis_.size() == 1 && count == 1) {
-            series_.col(s) += hermite(first, 0) * weighted_drift.row(first).transpose();
-          } else {
-            of_state(s) += weighted_drift.middleRows(first, count).transpose() *
-                           hermite.middleRows(first, count);
-          }
-        });
+  void gather(const Block& block, const Matrix& counted_drift) {
+    const auto state_of = [this](const Cell& cell) {
+      return by_next_state_ ? cell.next_state : state(cell);
+    };
+    if (basis_.size() == 1) {
+      for (Index lane = 0; lane < counted_drift.rows(); ++lane) {
+        double* sum = &series_(0, state_of(block.cells[lane]));
+        for (Index i = 0; i < dim_; ++i) sum[i] += counted_drift(lane, i);
+      }
+      return;
+    }
+    const Matrix& hermite = basis_(block.draws);
+    block.for_each_run(state_of, [&](Index first, Index count, Index s) {
+      of_state(s).noalias() +=
+          counted_drift.middleRows(first, count).transpose() * hermite.middleRows(first, count);
+    });
   }
 
   /// From what was gathered, which must not yet be summed.
   std::optional<std::vector<Noise::Mode>> modes(double batch) const {
     if (chain_ != nullptr && (chain_->transition || by_next_state_ || basis_.size() > 1)) return {};
     if (chain_ != nullptr) {
+      constexpr Index kStates = 256;
       Matrix covariance = Matrix::Zero(dim_, dim_);
-      for (Index s = 0; s < series_.cols(); ++s) {
-        if (chain_->stationary[s] == 0) continue;
-        covariance.noalias() += series_.col(s) / chain_->stationary[s] * series_.col(s).transpose();
+      for (Index first = 0; first < series_.cols(); first += kStates) {
+        const auto part = series_.middleCols(first, std::min(kStates, series_.cols() - first));
+        Matrix scaled = part;
+        divide_by_stationary(scaled, first);
+        covariance.noalias() += scaled * part.transpose();
       }
       return {{{chain_->stay, covariance / batch}}};
     }
@@ -118,29 +129,37 @@ class Memory {
             discount * to_matrix(sum_over_lags(*chain_, measures, discount));
       }
     }
-    for (Index s = 0; chain_ != nullptr && s < series_.cols(); ++s) {
-      series_.col(s) *= std::isnormal(chain_->stationary[s]) ? 1 / chain_->stationary[s] : 0;
-    }
+    if (chain_ != nullptr) divide_by_stationary(series_, 0);
   }
 
   /// v, a row for each lane.
   Matrix operator()(const Block& block) {
-    const Matrix hermite = basis_(block.draws);
-    Matrix rows(hermite.rows(), dim_);
+    Matrix rows(block.weights.size(), dim_);
+    if (basis_.size() == 1) {
+      for (Index lane = 0; lane < rows.rows(); ++lane) {
+        const double* past = &series_(0, state(block.cells[lane]));
+        for (Index i = 0; i < dim_; ++i) rows(lane, i) = past[i];
+      }
+      return rows;
+    }
+    const Matrix& hermite = basis_(block.draws);
     block.for_each_run([this](const Cell& cell) { return state(cell); },
                        [&](Index first, Index count, Index s) {
-                         if (basis_.size() == 1) {
-                           rows.middleRows(first, count).rowwise() = series_.col(s).transpose();
-                         } else {
-                           rows.middleRows(first, count) =
-                               hermite.middleRows(first, count) * of_state(s).transpose();
-                         }
+                         rows.middleRows(first, count).noalias() =
+                             hermite.middleRows(first, count) * of_state(s).transpose();
                        });
     return rows;
   }
 
  private:
   std::uint32_t state(const Cell& cell) const { return chain_ != nullptr ? cell.state : 0; }
+  /// Each column is a state, from `first` on.
+  void divide_by_stationary(Matrix& columns, Index first) const {
+    for (Index s = 0; s < columns.cols(); ++s) {
+      const double mass = chain_->stationary[first + s];
+      columns.col(s) *= std::isnormal(mass) ? 1 / mass : 0;
+    }
+  }
   Eigen::Map<Matrix> of_state(Index s) { return {series_.col(s).data(), dim_, basis_.size()}; }
 
   const DataChain* chain_;
@@ -157,11 +176,10 @@ Matrix drift_covariance(const Integrand& integrand, const DataRule& rule, const 
   Matrix second = Matrix::Zero(x.size(), x.size());
   Vector mean = Vector::Zero(x.size());
   pass.over(rule, x, [&](const Block& block) {
-    const Matrix weighted = pass.read(integrand.weighted);
-    const Matrix counted = block.weights.asDiagonal() * weighted;
-    second += counted.transpose() * pass.read(integrand.model.drift);
-    mean += counted.colwise().sum();
-    if (memory != nullptr) memory->gather(block, weighted);
+    const Matrix counted = block.weights.asDiagonal() * pass.read(integrand.weighted);
+    second.noalias() += counted.transpose() * pass.read(integrand.model.drift);
+    pass.add_to(mean.data(), integrand.weighted, block.weights);
+    if (memory != nullptr) memory->gather(block, counted);
   });
   return plus_transpose(second) / 2 - mean * mean.transpose();
 }
@@ -169,21 +187,17 @@ Matrix drift_covariance(const Integrand& integrand, const DataRule& rule, const 
 /// E[A v] where jumps leave only the mean with a derivative: the divergence of E[g v'].
 Vector feedback_across_jumps(const Integrand& integrand, const DataRule& rule, const Vector& root,
                              Memory& memory) {
-  MeanDrift mean(integrand, rule);
   Pass pass(integrand, {integrand.weighted}, rule.size());
-  Vector feedback = Vector::Zero(root.size());
-  for (Index k = 0; k < root.size(); ++k) {
-    const auto column = [&](const Vector& x) {
-      Vector sum = Vector::Zero(x.size());
-      pass.over(rule, x, [&](const Block& block) {
-        sum += pass.read(integrand.weighted).transpose() *
-               block.weights.cwiseProduct(memory(block).col(k));
-      });
-      return sum;
-    };
-    feedback += mean.difference(column, root, Vector::Unit(root.size(), k));
-  }
-  return feedback;
+  const auto means = [&](const Matrix& points) {
+    Matrix sums = Matrix::Zero(points.rows(), points.cols()), past;
+    pass.over_each(rule, points, [&](const Block& block, Index k) {
+      // Where panels are cut at the switches, each point has blocks of its own.
+      if (k == 0 || rule.split_points != 0) past = block.weights.asDiagonal() * memory(block);
+      pass.add_to(&sums(0, k), integrand.weighted, past.col(k / MeanDrift::kPointsPerAxis));
+    });
+    return sums;
+  };
+  return MeanDrift(integrand, rule).differences(means, root).rowwise().sum();
 }
 
 void add_lags(Noise& noise, const Integrand& integrand, const DataRule& rule, const Vector& root,
@@ -195,8 +209,9 @@ void add_lags(Noise& noise, const Integrand& integrand, const DataRule& rule, co
   pass.over(rule, root, [&](const Block& block) {
     const Matrix past = memory(block);
     pass.set_rows(integrand.direction, past);
-    noise.lagged += pass.read(integrand.weighted).transpose() * (block.weights.asDiagonal() * past);
-    noise.feedback += pass.read(integrand.slope).transpose() * block.weights;
+    noise.lagged.noalias() +=
+        pass.read(integrand.weighted).transpose() * Matrix(block.weights.asDiagonal() * past);
+    pass.add_to(noise.feedback.data(), integrand.slope, block.weights);
   });
   if (integrand.switches.moving_jump) {
     noise.feedback = feedback_across_jumps(integrand, rule, root, memory);
@@ -208,7 +223,7 @@ void add_lags(Noise& noise, const Integrand& integrand, const DataRule& rule, co
 /// The size of the drift when one draw is far out in its tails.
 double size_at_extreme(const Integrand& integrand, const DataRule& rule, const Vector& x,
                        Index draw, double distance) {
-  Cubature extreme = sobol_cubature(integrand.laws(), 8, 0);
+  Cubature extreme = SobolSampler(integrand.laws())(8, 0);
   auto values = extreme.nodes.col(draw);
   values = distance * values.cwiseSign();
   if (integrand.draws[draw].law.law == Law::exponential) values.setConstant(distance);
@@ -225,22 +240,27 @@ Noise noise_at(const Integrand& integrand, const DataRule& products, const Vecto
   const Model& model = integrand.model;
   const Matrix zero = Matrix::Zero(root.size(), root.size());
   const Matrix additive = model.noise ? to_matrix(model.noise->covariance) : zero;
-  Noise noise{zero, zero, zero.col(0), std::vector<Noise::Mode>{}, additive.isZero(0)};
+  Noise noise{zero, zero, zero.col(0), std::vector<Noise::Mode>{}};
   if (model.drift_varies_with(varies::kData)) {
     std::optional<Memory> memory;
     if (integrand.has_memory()) memory.emplace(integrand, products);
     noise.instant = drift_covariance(integrand, products, root, memory ? &*memory : nullptr);
     if (memory) add_lags(noise, integrand, products, root, *memory);
-    if (noise.vanishes) {
-      DataRule few = products;
-      few.cells = products.cells.thinned(1024);
-      const Vector nearby = root + 1e-3 * (1 + root.norm()) * generic_direction(root.size());
-      noise.vanishes =
-          noise.instant.trace() <= 1e-18 * drift_covariance(integrand, few, nearby).trace();
-    }
   }
   noise.instant = noise.instant / double(model.batch) + additive;
   return noise;
+}
+
+bool noise_vanishes(const Integrand& integrand, const DataRule& products, const Vector& root,
+                    const Noise& noise) {
+  const Model& model = integrand.model;
+  if (model.noise && !to_matrix(model.noise->covariance).isZero(0)) return false;
+  if (!model.drift_varies_with(varies::kData)) return true;
+  DataRule few = products;
+  few.cells = products.cells.thinned(1024);
+  const Vector nearby = root + 1e-3 * (1 + root.norm()) * generic_direction(root.size());
+  return double(model.batch) * noise.instant.trace() <=
+         1e-18 * drift_covariance(integrand, few, nearby).trace();
 }
 
 double drift_tail_index(const Integrand& integrand, const DataRule& rule, const Vector& x) {

@@ -23,11 +23,13 @@ struct Noise {
   std::optional<std::vector<Mode>> modes;
 
   Matrix long_run() const { return instant + lagged; }
-  /// Whether the root is also one of every sample's drift, to rounding.
-  bool vanishes = false;
 };
 
 Noise noise_at(const Integrand& integrand, const DataRule& products, const Vector& root);
+
+/// Whether the root is also one of every sample's drift, to rounding, and no noise is added.
+bool noise_vanishes(const Integrand& integrand, const DataRule& products, const Vector& root,
+                    const Noise& noise);
 
 /// Moments of the drift at x exist below this order, which is infinite unless the drift passes on
 /// or magnifies the tails of an input.

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "theory/rule_choice.hpp"
+
 namespace gpu_sweep::theory {
 namespace {
 
@@ -20,11 +22,11 @@ double typical_size(const Field& field, const Vector& x) {
 
 /// Rounding hides the last digits of a degenerate root, and a kink must be hit exactly, so a
 /// round number is taken wherever it is no worse a root.
-Vector prefer_round_numbers(const Field& field, Vector x, bool sums_data) {
+Vector prefer_round_numbers(const Field& field, const Field& rough, Vector x, bool sums_data) {
   Vector round = (x * 100).array().round() / 100;
   const Vector gap = (x - round).cwiseAbs();
   if (gap.minCoeff() > 2e-3 || gap.maxCoeff() == 0) return x;
-  const double typical = typical_size(field, x);
+  const double typical = typical_size(rough, x);
   Vector residual = field.value(x).cwiseAbs();
   // Beside a jump the residual says nothing of the distance to the root.
   if (residual.norm() > 1e-9 * typical)
@@ -54,7 +56,13 @@ class RootSearch {
         rough_(projected_field(drift_field(rough), *model_, kProjectedStep)),
         guess_(project(*model_, to_vector(model_->root_guess))),
         work_(double(rough.rule().size() + integrand_->dim) *
-              std::pow(double(integrand_->dim), 2)) {}
+              std::pow(double(integrand_->dim), 2)) {
+    constexpr Index kDearRule = 1 << 14, kLargestSample = 1 << 16;
+    const DataRule& rule = drift.rule();
+    if (rule.size() < kDearRule || integrand_->affine) return;
+    sample_.emplace(*integrand_, sample_rule(*integrand_, rule.cells,
+                                             std::min(rule.size() / 8, kLargestSample)));
+  }
 
   std::optional<Roots> run() {
     const bool linear = integrand_->affine && !model_->projection;
@@ -87,14 +95,36 @@ class RootSearch {
 
   Vector rounded(const Vector& root) const {
     // Adding zero turns -0 into 0.
-    return prefer_round_numbers(fine_, root, model_->drift_varies_with(varies::kData)).array() +
+    return prefer_round_numbers(fine_, rough_, root, model_->drift_varies_with(varies::kData))
+               .array() +
            0.0;
   }
 
-  std::optional<Vector> polish(const std::optional<Vector>& root) const {
-    const auto end =
-        root ? follow_flow(fine_, *root, {.near = true, .patience = 60}) : std::nullopt;
-    return end ? std::optional(rounded(*end)) : std::nullopt;
+  /// Newton's method with the slopes of a sample. On a dear rule that leaves one true Jacobian to
+  /// take: that at the root, which is needed anyway.
+  std::optional<Vector> approach_cheaply(const Vector& start, const std::vector<Vector>& known) {
+    if (!sample_) return std::nullopt;
+    Field field = drift_field(*drift_);
+    Matrix slopes;
+    int fresh_slopes = 3;
+    field.jacobian = [&](const Vector& x) {
+      return fresh_slopes-- > 0 ? slopes = sample_->jacobian(x) : slopes;
+    };
+    return follow_flow(projected_field(field, *model_, kProjectedStep), start,
+                       {.near = true, .known = known, .most_steps = 40});
+  }
+
+  /// From a root of the rough drift to one of the true drift, or to one that is already known.
+  std::optional<Vector> polish(std::optional<Vector> root, const std::vector<Vector>& known = {}) {
+    if (!root) return std::nullopt;
+    if (const std::optional<Vector> nearer = approach_cheaply(*root, known)) {
+      root = rounded(*nearer);
+      if (is_among(known, *root)) return root;
+      const Vector left = fine_.value(*root);
+      if (drift_->is_negligible(solve(fine_.jacobian(*root), left), *root)) return root;
+    }
+    root = follow_flow(fine_, *root, {.near = true, .patience = 60, .known = known});
+    return root ? std::optional(rounded(*root)) : std::nullopt;
   }
 
   std::optional<Vector> first_root() {
@@ -121,8 +151,13 @@ class RootSearch {
     return {root + nudge, root - nudge};
   }
 
+  /// The slopes of a staircase on few points are mostly noise.
+  Matrix slopes_at(const Vector& root) const {
+    return (drift_->is_staircase() ? fine_ : rough_).jacobian(root);
+  }
+
   bool attracts(const Vector& root) const {
-    const Matrix jacobian = rough_.jacobian(root);
+    const Matrix jacobian = slopes_at(root);
     if (jacobian.allFinite()) {
       const Matrix margin = 1e-10 * jacobian.norm() * identity(root.size());
       if (is_positive_definite(-plus_transpose(jacobian) - margin)) return true;
@@ -152,7 +187,7 @@ class RootSearch {
   }
 
   bool repels(const Vector& root) const {
-    const Matrix jacobian = rough_.jacobian(root);
+    const Matrix jacobian = slopes_at(root);
     return jacobian.allFinite() && Spectrum(jacobian).is_repelling();
   }
 
@@ -180,7 +215,7 @@ class RootSearch {
     return all;
   }
 
-  std::vector<Vector> other_roots(const Vector& used) const {
+  std::vector<Vector> other_roots(const Vector& used) {
     const std::vector<Vector> tries = seeds(used);
     if (tries.empty()) return {};
     FlowOptions search{.patience = 40};
@@ -193,8 +228,8 @@ class RootSearch {
       if (drift_->is_staircase() && (*end - search.known[0]).norm() < 0.25 * (1 + used.norm()))
         continue;
       search.known.push_back(*end);
-      const std::optional<Vector> root = polish(end);
-      if (!root || is_among(found, *root) || !attracts(*root) || !is_apart(*root, used)) continue;
+      const std::optional<Vector> root = polish(end, {used});
+      if (!root || is_among(found, *root) || !is_apart(*root, used) || !attracts(*root)) continue;
       found.push_back(*root);
     }
     return found;
@@ -254,6 +289,8 @@ class RootSearch {
   const Integrand* integrand_;
   const Model* model_;
   Field fine_, rough_;
+  /// Between the two, if the fine rule is dear.
+  std::optional<MeanDrift> sample_;
   Vector guess_;
   /// Of one rough Jacobian and a solve with it.
   double work_;

@@ -6,6 +6,8 @@
 #include <bit>
 #include <cmath>
 
+#include "theory/sobol.hpp"
+
 namespace gpu_sweep::theory {
 namespace {
 
@@ -49,14 +51,14 @@ void match_two_moments(Matrix& nodes) {
   nodes *= congruence(second.vectors, second.values.cwiseSqrt().cwiseInverse().asDiagonal());
 }
 
-DataRule sobol_rule(const Integrand& integrand, const Cells& cells, Index points,
-                    std::uint64_t seed) {
+DataRule sobol_rule(const Integrand& integrand, SobolSampler& sampler, const Cells& cells,
+                    Index points, std::uint64_t seed) {
   if (integrand.draws.empty()) return {cells, {}};
   const Index per_cell = floor_power_of_two(points / cells.size());
   const Index stored =
       floor_power_of_two(std::min({per_cell * cells.moves(), kPointsAcrossJumps,
                                    kMostStoredDraws / std::ssize(integrand.draws)}));
-  Cubature cubature = sobol_cubature(integrand.laws(), stored, seed);
+  Cubature cubature = sampler(stored, seed);
   const Index draws = std::ssize(integrand.draws);
   if (count_draws(integrand, Law::gaussian) == draws && !integrand.switches.in_draws &&
       stored > 4 * draws) {
@@ -128,8 +130,9 @@ RuleChoice choose_sampled(const Integrand& integrand, const Cells& cells) {
   const Index points = std::max(integrand.switches.in_draws ? kPointsAcrossJumps : kPoints,
                                 kReplicates * cells.size());
   const auto exact_means = polynomial_rule(integrand, cells, 1, points);
+  SobolSampler sampler(integrand.laws());
   const auto quadrature = [&](const Cells& finite, Index size, std::uint64_t seed, int degree) {
-    DataRule rule = sobol_rule(integrand, finite, size, seed);
+    DataRule rule = sobol_rule(integrand, sampler, finite, size, seed);
     rule.hermite_degree = degree;
     if (seed != 0) rule.difference_span *= 1.4;
     return Quadrature{exact_means && cells.is_complete() ? *exact_means : rule, rule};
@@ -169,7 +172,8 @@ std::optional<DataRule> polynomial_rule(const Integrand& integrand, const Cells&
 
 DataRule sample_rule(const Integrand& integrand, const Cells& cells, Index points) {
   const Cells few = cells.thinned(points);
-  return sobol_rule(integrand, few, std::max(points, few.size()), kReplicates + 1);
+  SobolSampler sampler(integrand.laws());
+  return sobol_rule(integrand, sampler, few, std::max(points, few.size()), kReplicates + 1);
 }
 
 RuleChoice choose_rules(const Integrand& integrand) {
