@@ -9,6 +9,7 @@
 #include "gpu_sweep/limits.hpp"
 #include "spec/csv_layout.hpp"
 #include "spec/csv_records.hpp"
+#include "spec/csv_states.hpp"
 #include "spec/text.hpp"
 
 namespace gpu_sweep {
@@ -18,8 +19,8 @@ constexpr char kNoMark = 0;
 
 /// The decimal mark, if only one makes the cell a number.
 char mark_shown_by(std::string_view cell) {
-  const bool point = cell_number(cell, '.').has_value();
-  if (point == cell_number(cell, ',').has_value()) return kNoMark;
+  const bool point = !std::isnan(cell_number(cell, '.'));
+  if (point != std::isnan(cell_number(cell, ','))) return kNoMark;
   return point ? '.' : ',';
 }
 
@@ -30,9 +31,17 @@ bool has_mark(std::string_view cell) {
 /// Finds the decimal mark that the wanted columns show, else the one that the other columns show.
 class DecimalMarkSearch {
  public:
-  DecimalMarkSearch(const CsvLayout& layout, std::optional<char> given)
-      : layout_(layout), shown_(given.value_or(kNoMark)) {}
+  explicit DecimalMarkSearch(const CsvLayout& layout) : layout_(layout) {}
 
+  char run() {
+    CsvRecords rows = layout_.rows;
+    for (CsvRecord row; shown_ == kNoMark && rows.next(row);) {
+      if (!is_comment(row)) look_at(row);
+    }
+    return mark();
+  }
+
+ private:
   void look_at(const CsvRecord& row) {
     for (std::size_t i = 0; shown_ == kNoMark && i < layout_.columns.size(); ++i) {
       const std::string_view cell = row.cell(layout_.columns[i]);
@@ -61,9 +70,8 @@ class DecimalMarkSearch {
     return shown_elsewhere_ == kNoMark ? '.' : shown_elsewhere_;
   }
 
- private:
   const CsvLayout& layout_;
-  char shown_, shown_elsewhere_ = kNoMark;
+  char shown_ = kNoMark, shown_elsewhere_ = kNoMark;
   std::string_view doubtful_;
   std::size_t doubtful_line_ = 0;
 };
@@ -114,45 +122,78 @@ void refuse_summary_row(const CsvLayout& layout, const CsvRecord& last) {
                              ", looks like a summary; drop it, or rename it if it is data");
 }
 
-/// A first pass that counts the rows, so that a table past a limit takes no memory.
-std::size_t survey_rows(const CsvLayout& layout, TableKind kind, DecimalMarkSearch& marks) {
-  const std::size_t most = kind == TableKind::transition ? limits::kDenseStates : limits::kDataRows;
-  const std::string_view unit = kind == TableKind::transition ? "states" : "rows";
-  CsvRecords rows = layout.rows;
-  std::size_t count = 0;
-  CsvRecord last;
-  for (CsvRecord row; rows.next(row);) {
-    if (is_comment(row)) continue;
-    if (++count > most || (kind == TableKind::transition && layout.columns.size() > most)) {
-      rows.refuse(row.line, fmt::format("the table is past the limit of {} {}", most, unit));
-    }
-    check_row_width(layout, row);
-    marks.look_at(row);
-    std::swap(last, row);
-  }
-  refuse_summary_row(layout, last);
-  return count;
+/// Room for the table, unless it is past a limit; a row takes a line or more.
+std::size_t most_numbers(const CsvLayout& layout, std::size_t most_rows) {
+  const std::string_view text = layout.rows.rest();
+  std::size_t lines = 1;
+  for (std::size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1))
+    ++lines;
+  return std::min(std::min(lines, most_rows) * layout.columns.size(), text.size());
 }
+
+/// Turns the wanted cells into numbers. A bad one is held back, as a fault in the table's shape
+/// would explain it.
+class CellReader {
+ public:
+  CellReader(const CsvLayout& layout, std::optional<char> decimal)
+      : layout_(layout), decimal_(decimal) {}
+
+  void append(const CsvRecord& row, std::vector<double>& numbers) {
+    if (bad_row_) return;
+    for (const std::size_t column : layout_.columns) {
+      const std::string_view cell = row.cell(column);
+      // Until a cell has a mark, either reads the same.
+      if (!decimal_ && has_mark(cell)) decimal_ = DecimalMarkSearch(layout_).run();
+      const double number = cell_number(cell, decimal_.value_or('.'));
+      if (std::isnan(number)) {
+        bad_row_ = row;
+        bad_column_ = column;
+        return;
+      }
+      numbers.push_back(number);
+    }
+  }
+
+  void finish() const {
+    if (bad_row_) refuse_cell(layout_, *bad_row_, bad_column_, decimal_.value_or('.'));
+  }
+
+ private:
+  const CsvLayout& layout_;
+  std::optional<char> decimal_;
+  std::optional<CsvRecord> bad_row_;
+  std::size_t bad_column_ = 0;
+};
 
 }  // namespace
 
 Tensor read_csv(std::string_view text, const CsvRequest& request, const std::string& name) {
   const CsvLayout layout = find_csv_layout(text, request, name);
-  DecimalMarkSearch marks(layout, request.decimal);
-  Tensor table{{survey_rows(layout, request.kind, marks), layout.columns.size()}, {}};
-  if (table.shape[0] == 0) throw InputError(name + ": the file has a header but no rows");
-  const char decimal = marks.mark();
-
-  table.data.reserve(std::min(element_count(table.shape), text.size()));
+  const bool of_states = request.kind == TableKind::transition;
+  const std::size_t most = of_states ? limits::kDenseStates : limits::kDataRows;
+  Tensor table{{0, layout.columns.size()}, {}};
+  table.data.reserve(most_numbers(layout, most));
+  CellReader cells(layout, request.decimal);
+  StateOrder states(layout);
   CsvRecords rows = layout.rows;
+  CsvRecord last;
   for (CsvRecord row; rows.next(row);) {
     if (is_comment(row)) continue;
-    for (const std::size_t column : layout.columns) {
-      const std::optional<double> number = cell_number(row.cell(column), decimal);
-      if (!number) refuse_cell(layout, row, column, decimal);
-      table.data.push_back(*number);
+    if (++table.shape[0] > most || (of_states && layout.columns.size() > most)) {
+      rows.refuse(row.line, fmt::format("the table is past the limit of {} {}", most,
+                                        of_states ? "states" : "rows"));
     }
+    check_row_width(layout, row);
+    if (of_states) states.look_at(row);
+    cells.append(row, table.data);
+    last.line = row.line;
+    last.cells.swap(row.cells);
   }
+  if (table.shape[0] == 0) throw InputError(name + ": the file has a header but no rows");
+  refuse_summary_row(layout, last);
+  cells.finish();
+  // Columns that the spec picks are in the order that it wants.
+  if (of_states && request.names.empty() && request.positions.empty()) states.finish();
   return table;
 }
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "spec/csv_layout.hpp"
-#include "spec/text.hpp"
+#include "spec/csv_states.hpp"
 
 namespace gpu_sweep {
 namespace {
@@ -14,10 +14,6 @@ bool counts_up(const CsvRecord& record, std::size_t first, std::size_t start) {
     if (record.cells[i] != std::to_string(start + i - first)) return false;
   }
   return record.width() > first;
-}
-
-bool numbers_the_columns(const CsvRecord& record, std::size_t first) {
-  return counts_up(record, first, 0) || counts_up(record, first, 1);
 }
 
 bool has_fraction(const CsvRecord& record) {
@@ -33,9 +29,9 @@ bool is_numbered_header(const CsvSample& sample, std::size_t row, TableKind kind
   const CsvRecord& below = sample.records[row + 1];
   if (kind == TableKind::transition) {
     if (!is_numeric_cell(record.cells[0]))
-      return numbers_the_columns(record, 1) && record.width() > 2;
-    // Only 1 and 0,1 are also rows of probabilities.
-    return numbers_the_columns(record, 0) &&
+      return numbers_the_states(record, 1) && record.width() > 2;
+    // Only 1, 0,1 and 1,0 are also rows of probabilities.
+    return numbers_the_states(record, 0) &&
            (record.width() > 2 || sample.records.size() - row > record.width());
   }
   if (record.cells[0].empty() && below.cells[0] == "0" && counts_up(record, 1, 0)) return true;
@@ -71,25 +67,8 @@ std::size_t find_first_row(const CsvSample& sample, const CsvRequest& request) {
   return row + (is_numbered_header(sample, row, request.kind) ? 1 : 0);
 }
 
-/// Labels that are the header's in another order would pair each row with the wrong columns.
-void refuse_shuffled_states(std::span<const CsvRecord> rows, const CsvLayout& layout,
-                            std::size_t label_column) {
-  const std::vector<std::string_view>& headings = layout.header->cells;
-  std::size_t column = label_column;
-  for (const CsvRecord& row : rows) {
-    if (is_comment(row)) continue;
-    const std::string_view label = row.cell(label_column);
-    if (label == layout.header->cell(++column) || is_numeric_cell(label) || label.empty()) continue;
-    if (std::find(headings.begin(), headings.end(), label) == headings.end()) continue;
-    layout.rows.refuse(
-        row.line,
-        "state " + shown(label) + " has another place in the header; list the states in one order");
-  }
-}
-
-/// All columns but those at the edges that are empty or hold labels.
-std::vector<std::size_t> data_columns(std::span<const CsvRecord> rows, const CsvLayout& layout,
-                                      TableKind kind) {
+/// Takes all columns but those at the edges that are empty or hold labels.
+void find_data_columns(std::span<const CsvRecord> rows, CsvLayout& layout, TableKind kind) {
   const auto is_empty = [&](std::size_t column) {
     return (!layout.header || layout.header->cell(column).empty()) &&
            std::all_of(rows.begin(), rows.end(),
@@ -103,18 +82,14 @@ std::vector<std::size_t> data_columns(std::span<const CsvRecord> rows, const Csv
   };
   std::size_t first = 0, end = layout.width;
   while (first + 1 < end && is_empty(first)) ++first;
-  if (first + 1 < end && describes_states(end - 1)) --end;
+  if (first + 1 < end && describes_states(end - 1)) layout.label_column = --end;
   const bool heads_labels = layout.header && (layout.header->cell(first).empty() ||
                                               (kind == TableKind::transition &&
                                                !is_numeric_cell(layout.header->cell(first)) &&
-                                               numbers_the_columns(*layout.header, first + 1)));
-  if (first + 1 < end && (heads_labels || describes_states(first))) {
-    if (kind == TableKind::transition && layout.header) refuse_shuffled_states(rows, layout, first);
-    ++first;
-  }
-  std::vector<std::size_t> columns(end - first);
-  std::iota(columns.begin(), columns.end(), first);
-  return columns;
+                                               numbers_the_states(*layout.header, first + 1)));
+  if (first + 1 < end && (heads_labels || describes_states(first))) layout.label_column = first++;
+  layout.columns.resize(end - first);
+  std::iota(layout.columns.begin(), layout.columns.end(), first);
 }
 
 }  // namespace
@@ -134,10 +109,16 @@ CsvLayout layout_by_position(const CsvSample& sample, const CsvRequest& request)
   if (first_row > 0) {
     const CsvRecord& above = sample.records[first_row - 1];
     if (above.width() == layout.width) layout.header = above;
+    // R writes no heading over the labels of the rows.
+    if (request.kind == TableKind::transition && above.width() > 1 &&
+        above.width() + 1 == layout.width && !is_numeric_cell(sample.records[first_row].cell(0))) {
+      layout.header = above;
+      layout.header->cells.emplace(layout.header->cells.begin());
+    }
   }
   if (layout.columns.empty()) {
-    layout.columns = data_columns({&sample.records[first_row], sample.records.size() - first_row},
-                                  layout, request.kind);
+    find_data_columns({&sample.records[first_row], sample.records.size() - first_row}, layout,
+                      request.kind);
   }
   return layout;
 }

@@ -31,10 +31,12 @@ std::vector<CsvSample> samples_by_merit(std::string_view text, const CsvRequest&
 }  // namespace
 
 CsvSample::CsvSample(CsvRecords reader) : starts{reader} {
-  constexpr std::size_t kRecords = 200;
+  constexpr std::size_t kRecords = 200, kFewestRecords = 4, kBytes = 1 << 20;
   for (CsvRecord record; records.size() < kRecords && reader.next(record);) {
     records.push_back(record);
     starts.push_back(reader);
+    const std::size_t bytes = starts[0].rest().size() - reader.rest().size();
+    if (bytes > kBytes && records.size() >= kFewestRecords) break;
   }
 }
 
@@ -48,10 +50,6 @@ std::size_t first_row_with_numbers(const CsvSample& sample) {
   std::size_t row = 0;
   while (row < sample.records.size() && count_numbers(sample.records[row]) == 0) ++row;
   return row;
-}
-
-bool is_comment(const CsvRecord& record) {
-  return record.cell(0).starts_with("# ") || record.cell(0) == "#";
 }
 
 CsvLayout find_csv_layout(std::string_view text, const CsvRequest& request,

@@ -18,6 +18,8 @@ struct CsvLayout {
   std::vector<std::size_t> columns;
   /// The number of cells in a row, not counting empty ones at its end.
   std::size_t width = 0;
+  /// The column that names or describes the rows, if the others are all taken.
+  std::optional<std::size_t> label_column;
 };
 
 CsvLayout find_csv_layout(std::string_view text, const CsvRequest& request,
@@ -41,6 +43,8 @@ std::size_t count_numbers(const CsvRecord& record);
 std::size_t first_row_with_numbers(const CsvSample& sample);
 
 /// Whether it is a line such as "# measured in May". "#N/A" is a missing cell instead.
-bool is_comment(const CsvRecord& record);
+inline bool is_comment(const CsvRecord& record) {
+  return record.cell(0).starts_with("# ") || record.cell(0) == "#";
+}
 
 }  // namespace gpu_sweep

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <boost/algorithm/string/predicate.hpp>
+#include <cstring>
 
 #include "gpu_sweep/errors.hpp"
 #include "gpu_sweep/limits.hpp"
@@ -54,7 +56,7 @@ bool take_grouped_digits(std::string_view& text, char decimal, std::string& digi
   return true;
 }
 
-std::optional<double> formatted_number(std::string_view cell, char decimal) {
+std::optional<double> grouped_number(std::string_view cell, char decimal) {
   std::string plain;
   if (take_prefix(cell, '-') || take_prefix(cell, "\u2212")) {
     plain = "-";
@@ -68,13 +70,30 @@ std::optional<double> formatted_number(std::string_view cell, char decimal) {
   return plain_number(plain += cell);
 }
 
-}  // namespace
+bool ends_cell(char c, char delimiter) { return c == delimiter || c == '\n' || c == '\r'; }
 
-std::size_t CsvRecord::width() const {
-  std::size_t count = cells.size();
-  while (count > 0 && cells[count - 1].empty()) --count;
-  return count;
+/// The length up to the first delimiter or line end. It looks at eight characters at a time.
+std::size_t bare_cell_length(std::string_view text, char delimiter) {
+  constexpr std::uint64_t kOnes = 0x0101010101010101;
+  std::size_t size = 0;
+  for (std::uint64_t word = 0;
+       std::endian::native == std::endian::little && size + 8 <= text.size(); size += 8) {
+    std::memcpy(&word, &text[size], 8);
+    // The lowest of the bytes that this marks is the first that equals c.
+    const auto find = [word](std::uint64_t c) {
+      return ((word ^ c * kOnes) - kOnes) & ~word & 0x80 * kOnes;
+    };
+    const std::uint64_t found = find(delimiter) | find('\n') | find('\r');
+    if (found != 0) return size + std::countr_zero(found) / 8;
+  }
+  while (size < text.size() && !ends_cell(text[size], delimiter)) ++size;
+  return size;
 }
+
+/// Whether a cell that has this at both ends has neither quotes nor spaces around it.
+bool is_plain_edge(char c) { return c > '"' && c < 0x7F; }
+
+}  // namespace
 
 void CsvRecords::refuse(std::size_t line, const std::string& cause) const {
   throw InputError(fmt::format("{}:{}: {}", *name_, line, cause));
@@ -98,9 +117,13 @@ void CsvRecords::read_line(CsvRecord& record) {
       refuse(record.line,
              fmt::format("the row is past the limit of {} cells", limits::kDataColumns));
     }
-    rest_ = without_leading_spaces(rest_);
-    const auto quoted = rest_.starts_with('"') ? take_quoted_cell() : std::nullopt;
-    record.cells.push_back(trimmed(quoted ? *quoted : take_bare_cell()));
+    const std::size_t size = bare_cell_length(rest_, delimiter_);
+    if (size > 0 && is_plain_edge(rest_[0]) && is_plain_edge(rest_[size - 1])) {
+      record.cells.emplace_back(rest_.data(), size);
+      rest_.remove_prefix(size);
+    } else {
+      record.cells.push_back(trimmed(take_any_cell()));
+    }
   } while (take_prefix(rest_, delimiter_));
   take_prefix(rest_, '\r');
   take_prefix(rest_, '\n');
@@ -116,33 +139,31 @@ std::optional<std::string_view> CsvRecords::take_quoted_cell() {
   if (close == std::string_view::npos) return std::nullopt;
   std::string_view after = rest_.substr(close + 1);
   if (delimiter_ != ' ') after = without_leading_spaces(after);
-  if (!after.empty() && !ends_cell(after.front())) return std::nullopt;
+  if (!after.empty() && !ends_cell(after.front(), delimiter_)) return std::nullopt;
   const std::string_view cell = rest_.substr(1, close - 1);
   line_ += static_cast<std::size_t>(std::count(cell.begin(), cell.end(), '\n'));
   rest_ = after;
   return cell;
 }
 
-std::string_view CsvRecords::take_bare_cell() {
-  std::size_t size = 0;
-  while (size < rest_.size() && !ends_cell(rest_[size])) ++size;
-  const std::string_view cell = rest_.substr(0, size);
-  rest_.remove_prefix(size);
+std::string_view CsvRecords::take_any_cell() {
+  rest_ = without_leading_spaces(rest_);
+  if (const auto quoted = rest_.starts_with('"') ? take_quoted_cell() : std::nullopt)
+    return *quoted;
+  const std::string_view cell = rest_.substr(0, bare_cell_length(rest_, delimiter_));
+  rest_.remove_prefix(cell.size());
   return cell;
 }
 
-std::optional<double> cell_number(std::string_view cell, char decimal) {
-  if (decimal == '.') {
-    if (const std::optional<double> number = plain_number(cell)) return number;
-  }
-  if (const std::optional<double> number = formatted_number(cell, decimal)) return number;
+std::optional<double> formatted_number(std::string_view cell, char decimal) {
+  if (const std::optional<double> number = grouped_number(cell, decimal)) return number;
   if (boost::iequals(cell, "true")) return 1;
   if (boost::iequals(cell, "false")) return 0;
   return std::nullopt;
 }
 
 bool is_numeric_cell(std::string_view cell) {
-  return cell_number(cell, '.') || cell_number(cell, ',');
+  return !std::isnan(cell_number(cell, '.')) || !std::isnan(cell_number(cell, ','));
 }
 
 }  // namespace gpu_sweep

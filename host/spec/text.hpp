@@ -1,5 +1,7 @@
 #pragma once
 
+#include <charconv>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -23,7 +25,14 @@ std::string folded(std::string_view name);
 std::string shown(std::string_view text);
 
 /// The finite number that the whole text spells, such as -1.5e3.
-std::optional<double> plain_number(std::string_view text);
+inline std::optional<double> plain_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  const char* const last = text.data() + text.size();
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  if (error != std::errc() || end != last || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
 
 /// CRC-64/XZ: it finds accidents, not forgeries.
 std::uint64_t crc64(std::string_view bytes);

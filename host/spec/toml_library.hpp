@@ -5,6 +5,8 @@
 // character before it checks them. With those hints off, both give ordinary syntax errors.
 
 #define TOML_ENABLE_FORMATTERS 0
+// Otherwise each number of a matrix passes through a string stream.
+#define TOML_FLOAT_CHARCONV 1
 
 // clang-format off
 #if __has_include(<toml++/toml.hpp>)

@@ -75,6 +75,27 @@ TEST(Csv, ATransitionMatrixMayHaveAHeaderAndRowLabels) {
   expect_bad_csv(",rain,sun\nsun,0.1,0.9\nrain,0.75,0.25\n", kTransition, {"d.csv:2", "one order"});
 }
 
+TEST(Csv, StatesOutOfOrderAreNeverReadByPosition) {
+  const std::string rows = "0.5,0.5,0\n0,0.5,0.5\n1,0,0\n";
+  const Tensor matrix{{3, 3}, {0.5, 0.5, 0, 0, 0.5, 0.5, 1, 0, 0}};
+  for (const std::string header :
+       {"s2,s0,s1", "State 1,State 10,State 2", "B,A,C", "2,0,1", "1,3,2"}) {
+    expect_bad_csv(header + "\n" + rows, kTransition, {"d.csv:1", "out of order"});
+  }
+  for (const std::string header : {"s0,s1,s2", "State 1,State 2,State 10", "A,B,C", "S,I,R"}) {
+    expect_table(header + "\n" + rows, kTransition, matrix);
+  }
+  expect_table("s2,s0,s1\n0.5,0.5,0\n",
+               {.kind = TableKind::transition, .names = {"s0", "s1", "s2"}},
+               {{1, 3}, {0.5, 0, 0.5}});
+  expect_table(",s1,s0\ns1,0.9,0.1\ns0,0.25,0.75\n", kTransition, {{2, 2}, {0.9, 0.1, 0.25, 0.75}});
+  expect_bad_csv("s1,0.25,0.75\ns0,0.9,0.1\n", kTransition, {"d.csv:1", "'s1' is out of order"});
+  expect_bad_csv(",0,1\n1,0.25,0.75\n0,0.9,0.1\n", kTransition, {"d.csv:2", "out of order"});
+  expect_bad_csv("rain,sun\nsun,0.1,0.9\nrain,0.75,0.25\n", kTransition, {"d.csv:2", "one order"});
+  expect_bad_csv("rain,sun,from\n0.1,0.9,sun\n0.75,0.25,rain\n", kTransition,
+                 {"d.csv:2", "one order"});
+}
+
 TEST(Csv, OneColumnMayHaveDecimalCommasOrTruthValues) {
   expect_table("y\n1,5\n2\n", {.names = {"y"}}, {{2, 1}, {1.5, 2}});
   expect_table("y\nTRUE\nFalse\n", {.names = {"y"}}, {{2, 1}, {1, 0}});

@@ -46,6 +46,8 @@ TEST(StoredSpec, EveryReferenceCaseComesBackTheSame) {
 
 TEST(StoredSpec, TheChecksumIsCrc64Xz) {
   EXPECT_EQ(checksum("123456789"), "crc64:995dc9bbdf1939fa");
+  EXPECT_EQ(checksum("Stationary behavior of constant stepsize SGD, \u03B1 = 0.1"),
+            "crc64:bdd10cee77d84d00");
 }
 
 TEST(StoredSpec, AHugeArrayIsNamedButNotCopied) {
