@@ -71,14 +71,15 @@ void fill_in_model(const Model& model, Spec& spec) {
 
 }  // namespace
 
-std::vector<Case> prepare_cases(const Spec& spec, std::optional<double> target_error) {
+std::vector<Case> prepare_cases(Spec& spec, std::optional<double> target_error) {
+  const SharedTables tables = share_large_tables(spec);
   std::vector<Case> cases;
   for (ParameterValues& params : combinations(spec.sweep)) {
     Case& one = cases.emplace_back(Case{.spec = spec, .params = std::move(params)});
     one.spec.sweep.params.clear();
     for (const auto& [name, value] : one.params) one.spec.params[name] = value;
     try {
-      one.model = build_model(one.spec);
+      one.model = build_model(one.spec, tables);
       check_sweep(spec.sweep, one.model.dim);
       one.prediction = predict_model(one.model, spec.sweep.alpha, target_error);
     } catch (const InputError& error) {

@@ -20,8 +20,9 @@ struct Case {
 };
 
 /// Every combination of [sweep.params], the last name changing fastest; without it, the one case.
-/// A bad case throws InputError, with its values named, before any other is simulated.
-std::vector<Case> prepare_cases(const Spec& spec, std::optional<double> target_error);
+/// A bad case throws InputError, with its values named, before any other is simulated. The spec's
+/// large tables move into the models.
+std::vector<Case> prepare_cases(Spec& spec, std::optional<double> target_error);
 
 /// "gamma = 0.5, b = 2: ", to open a message about the case; empty without [sweep.params].
 std::string case_label(const std::map<std::string, Tensor>& params);

@@ -65,7 +65,7 @@ std::vector<Result> run_all(const std::vector<Experiment>& experiments, const Ru
 
 }  // namespace
 
-Result predict(const Spec& spec, std::optional<double> target_error) {
+Result predict(Spec spec, std::optional<double> target_error) {
   if (target_error && !(*target_error > 0 && std::isfinite(*target_error))) {
     throw InputError("the target error must be a positive number");
   }
@@ -75,7 +75,7 @@ Result predict(const Spec& spec, std::optional<double> target_error) {
   return collect_cases(spec, std::move(results));
 }
 
-Result run(const Spec& spec, const RunOptions& options) {
+Result run(Spec spec, const RunOptions& options) {
   if (spec.sweep.alpha.empty()) {
     throw InputError(
         "sweep.alpha: there are no stepsizes. Give --alpha 0.1,0.01, or alpha under [sweep]");

@@ -11,15 +11,10 @@
 #include "model/derivatives.hpp"
 #include "model/description.hpp"
 #include "model/randomness.hpp"
+#include "spec/spec_json.hpp"
 
 namespace gpu_sweep {
 namespace {
-
-/// The parameters as tables, made once however many dimensions are tried.
-struct Parameters {
-  Graph graph;
-  std::map<std::string, NodeId> nodes;
-};
 
 void check_names(const Spec& spec) {
   std::map<std::string, std::string> owners{{"x", "the iterate"},
@@ -43,9 +38,10 @@ void check_names(const Spec& spec) {
 
 class ModelBuilder {
  public:
-  ModelBuilder(const Spec& spec, const Parameters& parameters, std::size_t dim, bool dim_is_known)
+  ModelBuilder(const Spec& spec, const SharedTables& tables, std::size_t dim, bool dim_is_known)
       : spec_(spec),
-        model_{.graph = parameters.graph, .dim = dim},
+        tables_(tables),
+        model_{.graph = tables.graph, .dim = dim},
         g_(model_.graph),
         binder_(model_, spec.model.let, dim_is_known) {
     model_.x = g_.input(varies::kIterate, {dim});
@@ -59,7 +55,7 @@ class ModelBuilder {
       binder_.define("s", model_.state);
       binder_.define("s_next", model_.next_state);
     }
-    for (const auto& [name, node] : parameters.nodes) binder_.define(name, node);
+    for (const auto& [name, node] : tables.params) binder_.define(name, node);
   }
 
   /// Everything that the formulas decide.
@@ -75,6 +71,8 @@ class ModelBuilder {
       model_.observables[name] = as_number(bind_deterministic(formula), formula, "an observable");
     }
     keep_used_randomness();
+    model_.chain = tables_.chain;
+    model_.notes.insert(model_.notes.end(), tables_.notes.begin(), tables_.notes.end());
     if (spec_.markov) bind_markov(model_, binder_, *spec_.markov);
     check_indices(model_, binder_.index_uses());
   }
@@ -208,26 +206,27 @@ class ModelBuilder {
   }
 
   const Spec& spec_;
+  const SharedTables& tables_;
   Model model_;
   Graph& g_;
   Binder binder_;
 };
 
-Model build_with_dim(const Spec& spec, const Parameters& parameters, std::size_t dim) {
-  ModelBuilder builder(spec, parameters, dim, true);
+Model build_with_dim(const Spec& spec, const SharedTables& tables, std::size_t dim) {
+  ModelBuilder builder(spec, tables, dim, true);
   builder.bind_formulas();
   return builder.finish();
 }
 
 /// Grows x until it fits all that it meets.
-Model build_with_inferred_dim(const Spec& spec, const Parameters& parameters) {
+Model build_with_inferred_dim(const Spec& spec, const SharedTables& tables) {
   // Set once the formulas fit: if they then fail at a length that only the covariance or a start
   // asked for, the fault is with that.
   std::exception_ptr complaint;
   for (std::size_t dim = 1;;) {
     bool formulas_fit = false;
     try {
-      ModelBuilder builder(spec, parameters, dim, false);
+      ModelBuilder builder(spec, tables, dim, false);
       builder.bind_formulas();
       formulas_fit = true;
       return builder.finish();
@@ -247,12 +246,25 @@ Model build_with_inferred_dim(const Spec& spec, const Parameters& parameters) {
 
 }  // namespace
 
-Model build_model(const Spec& spec) {
+SharedTables share_large_tables(Spec& spec) {
+  LargeTables large = take_large_tables(spec);
+  SharedTables shared;
+  for (auto& [name, values] : large.params)
+    shared.params[name] = shared.graph.table(std::move(values));
+  if (large.transition) {
+    shared.chain = transition_chain(std::move(*large.transition), spec.markov->transition->place,
+                                    shared.notes);
+  }
+  return shared;
+}
+
+Model build_model(const Spec& spec, SharedTables tables) {
   check_names(spec);
-  Parameters parameters;
+  // The other parameters join them, to be made once however many dimensions are tried.
   for (const auto& [name, values] : spec.params) {
-    if (values.size() == 0) throw InputError(fmt::format("[params]: '{}' is empty", name));
-    parameters.nodes[name] = parameters.graph.table(values);
+    if (values.size() > 0) tables.params[name] = tables.graph.table(values);
+    if (!tables.params.contains(name))
+      throw InputError(fmt::format("[params]: '{}' is empty", name));
   }
   if (spec.model.dim || spec.model.formulas.size() > 1) {
     const std::size_t dim = spec.model.dim.value_or(spec.model.formulas.size());
@@ -260,14 +272,14 @@ Model build_model(const Spec& spec) {
       throw InputError(
           fmt::format("model: x may have 1 to {} coordinates, not {}", limits::kDim, dim));
     }
-    return build_with_dim(spec, parameters, dim);
+    return build_with_dim(spec, tables, dim);
   }
   try {
-    return build_with_inferred_dim(spec, parameters);
+    return build_with_inferred_dim(spec, tables);
   } catch (const WrongDim& as_vector) {
     // No length fits, but a scalar x may: -sum(a*(a*x - y)).
     try {
-      if (as_vector.dim <= limits::kDim) return build_with_dim(spec, parameters, 1);
+      if (as_vector.dim <= limits::kDim) return build_with_dim(spec, tables, 1);
     } catch (const WrongDim&) {
       throw InputError(as_vector.what());
     }

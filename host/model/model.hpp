@@ -63,7 +63,20 @@ struct Model {
   bool drift_varies_with(varies::Mask kinds) const { return (graph[drift].varies & kinds) != 0; }
 };
 
-/// Throws InputError. `spec.sweep.params` is ignored: build one model for each case.
-Model build_model(const Spec& spec);
+/// Large tables, held once for all the models of a sweep.
+struct SharedTables {
+  Graph graph;
+  std::map<std::string, NodeId> params;
+  std::optional<DataChain> chain;
+  /// About the chain.
+  std::vector<std::string> notes;
+};
+
+/// Takes the large tables out of a spec. Throws InputError for a bad transition matrix.
+SharedTables share_large_tables(Spec& spec);
+
+/// Throws InputError. `spec.sweep.params` is ignored: build one model for each case. `tables` stand
+/// in for those that were taken out of the spec.
+Model build_model(const Spec& spec, SharedTables tables = {});
 
 }  // namespace gpu_sweep

@@ -163,7 +163,7 @@ void bind_markov(Model& model, Binder& binder, const MarkovSpec& spec) {
     }
     return;
   }
-  model.chain = read_chain(model, binder, spec);
+  if (!model.chain) model.chain = read_chain(model, binder, spec);
   model.chain->iid = spec.iid;
   for (const IndexUse& use : binder.index_uses()) {
     if (use.position == model.state && !use.into_iterate && use.count > model.chain->states()) {

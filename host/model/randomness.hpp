@@ -11,7 +11,7 @@ namespace gpu_sweep {
 Source bind_source(Model& model, Binder& binder, const std::string& name, const SourceSpec& spec,
                    std::optional<std::size_t> dim);
 
-/// Sets the model's chain and batch, once its drift is bound.
+/// Sets the model's batch, and its chain unless it has one, once its drift is bound.
 void bind_markov(Model& model, Binder& binder, const MarkovSpec& spec);
 
 }  // namespace gpu_sweep

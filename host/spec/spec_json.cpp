@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "spec/data_tables.hpp"
 #include "spec/read_spec.hpp"
@@ -61,6 +62,15 @@ ordered_json sweep_to_json(const SweepSpec& sweep) {
   return table;
 }
 
+ordered_json stored_numbers(const Spec& spec, const Tensor& tensor, const std::string& key) {
+  const auto origin = spec.origins.find(key);
+  if (origin != spec.origins.end() && origin->second.fingerprint == table_fingerprint(tensor)) {
+    return ordered_json::parse(origin->second.reference);
+  }
+  if (tensor.size() <= kMostStoredNumbers) return nested_lists(tensor);
+  return {{"hash", checksum(bytes_of(tensor))}, {"omitted", true}, {"shape", tensor.shape}};
+}
+
 class SpecWriter {
  public:
   explicit SpecWriter(const Spec& spec) : spec_(spec) {}
@@ -68,7 +78,7 @@ class SpecWriter {
   ordered_json write() const {
     ordered_json json = {{"title", spec_.title}, {"model", model(spec_.model)}};
     for (const auto& [name, value] : spec_.params) {
-      json["params"][name] = numbers(value, "params." + name);
+      json["params"][name] = stored_numbers(spec_, value, "params." + name);
     }
     if (spec_.noise) json["noise"] = source(*spec_.noise, "noise");
     if (spec_.markov) json["markov"] = markov(*spec_.markov);
@@ -81,22 +91,13 @@ class SpecWriter {
   }
 
  private:
-  ordered_json numbers(const Tensor& tensor, const std::string& key) const {
-    const auto origin = spec_.origins.find(key);
-    if (origin != spec_.origins.end() && origin->second.fingerprint == table_fingerprint(tensor)) {
-      return ordered_json::parse(origin->second.reference);
-    }
-    if (tensor.size() <= kMostStoredNumbers) return nested_lists(tensor);
-    return {{"hash", checksum(bytes_of(tensor))}, {"omitted", true}, {"shape", tensor.shape}};
-  }
-
   void put(ordered_json& table, const std::string& section, const std::string& name,
            const std::optional<Quantity>& quantity) const {
     if (!quantity) return;
     if (const Formula* formula = std::get_if<Formula>(&quantity->value)) {
       table[name] = formula->text;
     } else {
-      table[name] = numbers(std::get<Tensor>(quantity->value), section + "." + name);
+      table[name] = stored_numbers(spec_, std::get<Tensor>(quantity->value), section + "." + name);
     }
   }
 
@@ -138,6 +139,24 @@ class SpecWriter {
 }  // namespace
 
 ordered_json spec_to_json(const Spec& spec) { return SpecWriter(spec).write(); }
+
+LargeTables take_large_tables(Spec& spec) {
+  const auto take = [&](Tensor& table, const std::string& key) {
+    const Tensor none = Tensor::vector({});
+    spec.origins[key] = {stored_numbers(spec, table, key).dump(), table_fingerprint(none)};
+    return std::exchange(table, none);
+  };
+  LargeTables taken;
+  for (auto& [name, table] : spec.params) {
+    if (table.size() > kMostStoredNumbers) taken.params[name] = take(table, "params." + name);
+  }
+  if (spec.markov && spec.markov->transition) {
+    Tensor* table = std::get_if<Tensor>(&spec.markov->transition->value);
+    if (table != nullptr && table->size() > kMostStoredNumbers)
+      taken.transition = take(*table, "markov.transition");
+  }
+  return taken;
+}
 
 Spec stored_spec_from_json(const ordered_json& json, const std::string& name) {
   const std::string text = json.dump(-1, ' ', false, ordered_json::error_handler_t::replace);

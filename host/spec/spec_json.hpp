@@ -11,8 +11,18 @@ namespace gpu_sweep {
 /// and hash, and any other very large array by its shape and hash.
 nlohmann::ordered_json spec_to_json(const Spec& spec);
 
-/// The reverse, for showing a stored result. It opens no data file: tables that the JSON only names
-/// are left empty, and are written back as they were. Throws InputError, opening with `name`.
+/// The parameters and the transition matrix that are too large for a result to hold.
+struct LargeTables {
+  std::map<std::string, Tensor> params;
+  std::optional<Tensor> transition;
+};
+
+/// Moves them out of a spec, which then only names them, as one read from a result does.
+LargeTables take_large_tables(Spec& spec);
+
+/// The reverse of spec_to_json, for showing a stored result. It opens no data file: tables that the
+/// JSON only names are left empty, and are written back as they were. Throws InputError, opening
+/// with `name`.
 Spec stored_spec_from_json(const nlohmann::ordered_json& json, const std::string& name);
 
 }  // namespace gpu_sweep

@@ -11,10 +11,10 @@
 namespace gpu_sweep {
 
 /// Theory alone. With a target root-mean-square error, it includes advice on how to reach it.
-Result predict(const Spec& spec, std::optional<double> target_error = std::nullopt);
+Result predict(Spec spec, std::optional<double> target_error = std::nullopt);
 
 /// Theory, simulation and verdicts.
-Result run(const Spec& spec, const RunOptions& options = {});
+Result run(Spec spec, const RunOptions& options = {});
 
 /// The CPU and every GPU, each checked against the reference evaluator.
 std::vector<Device> devices();

@@ -138,7 +138,7 @@ struct Provenance {
 
 /// A prediction is a result with no runs, fits or verdicts.
 struct Result {
-  /// With every default filled in.
+  /// With every default filled in. As in result.json, a very large table is only named.
   Spec spec;
   /// The recursion, the shapes and the noise as understood, a line each.
   std::vector<std::string> model;
