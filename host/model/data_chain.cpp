@@ -11,99 +11,54 @@
 
 #include "gpu_sweep/errors.hpp"
 #include "gpu_sweep/limits.hpp"
+#include "model/state_reduction.hpp"
 
 namespace gpu_sweep {
 namespace {
 
-using Rows = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+constexpr double kFullAccuracy = 1e-14;
+
+using Rows = StateReduction::Rows;
 
 Eigen::Map<const Rows> rows_of(const Tensor& matrix) {
   return {matrix.data.data(), Eigen::Index(matrix.shape[0]), Eigen::Index(matrix.shape[1])};
 }
 
-Tensor tensor_of_rows(const Rows& rows) {
-  return {{std::size_t(rows.rows()), std::size_t(rows.cols())},
-          {rows.data(), rows.data() + rows.size()}};
+Eigen::Map<Rows> writable_rows(Tensor& matrix) {
+  return {matrix.data.data(), Eigen::Index(matrix.shape[0]), Eigen::Index(matrix.shape[1])};
 }
 
 Eigen::Map<const Eigen::RowVectorXd> stationary_row(const DataChain& chain) {
   return {chain.stationary.data(), Eigen::Index(chain.states())};
 }
 
-/// Gaussian elimination of I - discount P in the manner of Grassmann, Taksar and Heyman: pivots
-/// are sums, so tiny probabilities keep their digits. Zeros are skipped, so a banded chain is
-/// cheap.
-class StateReduction {
- public:
-  /// `anchor` is eliminated last, and should be a likely state.
-  StateReduction(const Tensor& transition, double discount, Eigen::Index anchor)
-      : flow_(discount * rows_of(transition)), pivot_(flow_.rows()), anchor_(anchor) {
-    flow_.row(0).swap(flow_.row(anchor));
-    flow_.col(0).swap(flow_.col(anchor));
-    pivot_.setConstant(1 - discount);
-    for (Eigen::Index k = flow_.rows() - 1; k > 0; --k) {
-      const double leak = pivot_[k];
-      pivot_[k] += flow_.row(k).head(k).sum();
-      for (Eigen::Index i = 0; i < k; ++i) {
-        if (flow_(i, k) == 0) continue;
-        flow_(i, k) /= pivot_[k];
-        flow_.row(i).head(k) += flow_(i, k) * flow_.row(k).head(k);
-        pivot_[i] += flow_(i, k) * leak;
-      }
-    }
-  }
+/// Adds to each row the stationary law times that row's mass.
+void add_stationary(const DataChain& chain, const Eigen::VectorXd& masses, Eigen::Map<Rows>& rows) {
+  for (Eigen::Index i = 0; i < rows.rows(); ++i) rows.row(i) += masses[i] * stationary_row(chain);
+}
 
-  Eigen::RowVectorXd stationary() const {
-    Eigen::RowVectorXd law = Eigen::RowVectorXd::Unit(flow_.rows(), 0);
-    for (Eigen::Index k = 1; k < law.size(); ++k) {
-      law[k] = law.head(k).dot(flow_.col(k).head(k));
-      law /= law.sum();  // as it goes, since the ratios may span more than a double does
-    }
-    std::swap(law[0], law[anchor_]);
-    return law;
-  }
-
-  /// A solution of m (I - discount P) = u for each row u.
-  Rows solve(const Rows& right) const {
-    Eigen::MatrixXd m = right;
-    const Eigen::Index n = m.cols();
-    m.col(0).swap(m.col(anchor_));
-    for (Eigen::Index k = n - 1; k > 0; --k) {
-      m.col(k) /= pivot_[k];
-      for (Eigen::Index j = 0; j < k; ++j) {
-        if (flow_(k, j) != 0) m.col(j) += flow_(k, j) * m.col(k);
-      }
-    }
-    m.col(0) *= pivot_[0] == 0 ? 0 : 1 / pivot_[0];
-    for (Eigen::Index i = 0; i < n; ++i) {
-      for (Eigen::Index k = i + 1; k < n; ++k) {
-        if (flow_(i, k) != 0) m.col(k) += flow_(i, k) * m.col(i);
-      }
-    }
-    m.col(0).swap(m.col(anchor_));
-    return m;
-  }
-
- private:
-  Rows flow_;
-  Eigen::VectorXd pivot_;
-  Eigen::Index anchor_;
-};
-
-/// Iterates m = source + discount m P, which beats elimination on a large chain that mixes fast.
-/// Empty as soon as progress is too slow for that.
+/// Solves m = source + discount m P by Jacobi's iteration, which beats elimination on a large chain
+/// that mixes in few jumps, however long it stays put. Empty as soon as progress is too slow.
 std::optional<Rows> iterate_lags(const Tensor& transition, const Rows& source, double discount,
-                                 Rows m) {
+                                 Rows m, double tolerance) {
   constexpr Eigen::Index kFewStates = 256;
-  constexpr double kDamping = 0.875;  // below 1, so that periodic chains converge
   constexpr int kPatience = 8;
   if (m.cols() <= kFewStates) return std::nullopt;
-  double earlier = INFINITY;
+  const Eigen::VectorXd per_jump =
+      (1 - discount * rows_of(transition).diagonal().array()).inverse();
+  double earlier = INFINITY, last = INFINITY, damping = 1;
   for (int iteration = 0;; ++iteration) {
-    const Rows change = source + discount * (m * rows_of(transition)) - m;
-    m += kDamping * change;
+    const Rows residual = source + discount * (m * rows_of(transition)) - m;
+    const Rows change = residual * per_jump.asDiagonal();
     const double size = change.norm();
-    if (size <= 1e-14 * m.norm()) return m;
+    // Undamped, a periodic chain would never settle.
+    if (size > last / 2) damping = 0.875;
+    m += damping * change;
+    if (!m.allFinite()) return std::nullopt;
+    // Long stays magnify the rounding in the change.
+    if (residual.norm() <= tolerance * m.norm() && size <= std::max(tolerance, 1e-11) * m.norm())
+      return m;
+    last = size;
     if (iteration % kPatience != 0) continue;
     if (!(size < earlier / 4)) return std::nullopt;
     earlier = size;
@@ -113,16 +68,13 @@ std::optional<Rows> iterate_lags(const Tensor& transition, const Rows& source, d
 /// Returns whether the row was off by more than rounding in the last digits.
 bool normalise_row(Tensor& transition, std::size_t row, const std::string& place) {
   constexpr double kTypedRounding = 0.0101;  // 0.33, 0.33, 0.33
-  const std::size_t n = transition.shape[1];
-  double total = 0;
-  for (std::size_t column = 0; column < n; ++column) {
-    const double entry = transition(row, column);
-    if (!(entry >= 0)) {
-      throw InputError(fmt::format(
-          "{}: row {} has {} in column {} (counting from 0); probabilities must not be negative",
-          place, row, entry, column));
-    }
-    total += entry;
+  Eigen::Map<Eigen::ArrayXd> entries(&transition(row, 0), Eigen::Index(transition.shape[1]));
+  const double total = entries.sum();
+  if (Eigen::Index column = 0; entries.minCoeff() < 0) {
+    const double least = entries.minCoeff(&column);
+    throw InputError(fmt::format(
+        "{}: row {} has {} in column {} (counting from 0); probabilities must not be negative",
+        place, row, least, column));
   }
   if (!(std::abs(total - 1) <= kTypedRounding)) {
     throw InputError(fmt::format(
@@ -130,7 +82,7 @@ bool normalise_row(Tensor& transition, std::size_t row, const std::string& place
         "moving from one state, so divide it by its sum, or transpose the matrix",
         place, row, total));
   }
-  for (std::size_t column = 0; column < n; ++column) transition(row, column) /= total;
+  entries /= total;
   return std::abs(total - 1) > 1e-9;
 }
 
@@ -173,40 +125,46 @@ void require_irreducible(const Tensor& transition, const std::string& place) {
 std::vector<double> stationary_law(const Tensor& transition) {
   const auto n = Eigen::Index(transition.shape[0]);
   const std::optional<Rows> iterated =
-      iterate_lags(transition, Rows::Zero(1, n), 1, Rows::Ones(1, n));
+      iterate_lags(transition, Rows::Zero(1, n), 1, Rows::Ones(1, n), kFullAccuracy);
   const Rows law = iterated ? Rows(*iterated / iterated->sum())
-                            : Rows(StateReduction(transition, 1, 0).stationary());
-  return tensor_of_rows(law).data;
+                            : Rows(StateReduction(rows_of(transition), 1, 0).stationary());
+  return {law.data(), law.data() + n};
 }
 
 /// sum_over_lags for one discount, keeping the elimination if it comes to one.
 class LagSolver {
  public:
-  LagSolver(const DataChain& chain, double discount) : chain_(&chain), discount_(discount) {}
+  LagSolver(const DataChain& chain, double discount, double tolerance)
+      : chain_(&chain), discount_(discount), tolerance_(tolerance) {}
 
-  Rows operator()(const Rows& measures) {
-    const auto law = stationary_row(*chain_);
-    const Rows settled = measures.rowwise().sum() * law;
-    Rows sum = sum_centred(measures - settled);
-    sum -= Rows(sum.rowwise().sum() * law);
-    if (discount_ != 1) sum += settled / (1 - discount_);
-    return sum;
+  /// In place, as a table may have millions of rows.
+  void sum(Tensor& measures) {
+    Eigen::Map<Rows> rows = writable_rows(measures);
+    const Eigen::VectorXd masses = rows.rowwise().sum();
+    add_stationary(*chain_, -masses, rows);
+    if (chain_->transition) {
+      rows = sum_centred(rows);
+    } else {
+      rows *= 1 / (1 - discount_ * chain_->stay);
+    }
+    const double settled = discount_ == 1 ? 0 : 1 / (1 - discount_);
+    add_stationary(*chain_, settled * masses - rows.rowwise().sum(), rows);
   }
 
  private:
   Rows sum_centred(const Rows& centred) {
-    if (!chain_->transition) return centred / (1 - discount_ * chain_->stay);
     if (!reduction_) {
-      if (auto sum = iterate_lags(*chain_->transition, centred, discount_, centred)) return *sum;
+      if (auto sum = iterate_lags(*chain_->transition, centred, discount_, centred, tolerance_))
+        return *sum;
       Eigen::Index likeliest = 0;
       stationary_row(*chain_).maxCoeff(&likeliest);
-      reduction_.emplace(*chain_->transition, discount_, likeliest);
+      reduction_.emplace(rows_of(*chain_->transition), discount_, likeliest);
     }
     return reduction_->solve(centred);
   }
 
   const DataChain* chain_;
-  double discount_;
+  double discount_, tolerance_;
   std::optional<StateReduction> reduction_;
 };
 
@@ -269,15 +227,21 @@ DataChain stay_chain(double stay, std::size_t states, const std::optional<Tensor
   return chain;
 }
 
-Tensor advance(const DataChain& chain, const Tensor& measures) {
-  const auto rows = rows_of(measures);
-  if (chain.transition) return tensor_of_rows(rows * rows_of(*chain.transition));
-  return tensor_of_rows(chain.stay * rows +
-                        (1 - chain.stay) * rows.rowwise().sum() * stationary_row(chain));
+Tensor advance(const DataChain& chain, Tensor measures) {
+  Eigen::Map<Rows> rows = writable_rows(measures);
+  if (chain.transition) {
+    rows = Rows(rows) * rows_of(*chain.transition);
+    return measures;
+  }
+  const Eigen::VectorXd moved = (1 - chain.stay) * rows.rowwise().sum();
+  rows *= chain.stay;
+  add_stationary(chain, moved, rows);
+  return measures;
 }
 
-Tensor sum_over_lags(const DataChain& chain, const Tensor& measures, double discount) {
-  return tensor_of_rows(LagSolver(chain, discount)(rows_of(measures)));
+Tensor sum_over_lags(const DataChain& chain, Tensor measures, double discount) {
+  LagSolver(chain, discount, kFullAccuracy).sum(measures);
+  return measures;
 }
 
 double mixing_steps(const DataChain& chain) {
@@ -285,12 +249,16 @@ double mixing_steps(const DataChain& chain) {
   if (!chain.transition) return 1 / (1 - chain.stay);
   // Inverse iteration, from a measure with no special direction.
   constexpr int kIterations = 5;
+  constexpr double kTolerance = 1e-5;
   std::minstd_rand scatter;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the result must repeat
-  Rows measure = stationary_row(chain);
-  for (double& mass : measure.reshaped()) mass *= double(scatter()) / std::minstd_rand::max();
-  LagSolver solver(chain, 1);
-  for (int i = 0; i < kIterations; ++i) measure = solver(measure.normalized());
-  return std::max(1.0, measure.norm());
+  Tensor measure{{1, chain.states()}, chain.stationary};
+  for (double& mass : measure.data) mass *= double(scatter()) / std::minstd_rand::max();
+  LagSolver solver(chain, 1, kTolerance);
+  for (int i = 0; i < kIterations; ++i) {
+    writable_rows(measure).normalize();
+    solver.sum(measure);
+  }
+  return std::max(1.0, rows_of(measure).norm());
 }
 
 }  // namespace gpu_sweep

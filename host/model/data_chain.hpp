@@ -32,11 +32,11 @@ DataChain stay_chain(double stay, std::size_t states, const std::optional<Tensor
                      const std::string& place);
 
 /// Each row u of `measures` (a signed measure on the states) one step on: u P.
-Tensor advance(const DataChain& chain, const Tensor& measures);
+Tensor advance(const DataChain& chain, Tensor measures);
 
 /// For each row u, the sum over j >= 0 of discount^j u P^j. With a discount of 1 the total mass of
 /// u is taken out first, and a periodic chain's sum is the limit of its averages.
-Tensor sum_over_lags(const DataChain& chain, const Tensor& measures, double discount);
+Tensor sum_over_lags(const DataChain& chain, Tensor measures, double discount);
 
 /// About 1/|1 - lambda| for the eigenvalue of P nearest to 1; periodicity does not lengthen it.
 double mixing_steps(const DataChain& chain);

@@ -33,6 +33,7 @@ bool is_enumerable(const Model& model, const Node& node) {
 ValueRange enumerate_range(const Model& model, NodeId id) {
   const Node& node = model.graph[id];
   const std::size_t states = node.varies != 0 && model.chain ? model.chain->states() : 1;
+  if (id == model.state || id == model.next_state) return {0, double(states - 1), true};
   const Tensor* transition = model.chain ? model.chain->transition.get() : nullptr;
   const bool pairs = node.varies == kMove;
   const std::size_t moves = pairs ? states * states : states;

@@ -40,6 +40,19 @@ Tensor random_transition(std::size_t states) {
   return transition;
 }
 
+/// Dense, but all moves save a share `leave` are within the state's own group.
+Tensor grouped(std::size_t states, std::size_t group_size, double leave) {
+  std::mt19937_64 bits(states);
+  Tensor transition = Tensor::filled({states, states}, 0);
+  for (std::size_t s = 0; s < states; ++s) {
+    for (std::size_t move = 0; move < states; ++move) {
+      transition(s, bits() % states) += leave / double(states);
+      transition(s, s - s % group_size + bits() % group_size) += (1 - leave) / double(states);
+    }
+  }
+  return transition;
+}
+
 TEST(DataChain, BadMatricesAreRefusedWithThePlace) {
   EXPECT_THAT(refusal_of({{2, 2}, {0.5, 0.5, 0.5, 0.6}}), HasSubstr("row 1"));
   EXPECT_THAT(refusal_of({{2, 2}, {1.5, -0.5, 0.5, 0.5}}), HasSubstr("negative"));
@@ -66,8 +79,9 @@ TEST(DataChain, TinyStationaryProbabilitiesKeepTheirDigits) {
 }
 
 TEST(DataChain, SumsOverLagsSolveTheirEquation) {
-  for (const Tensor& transition : {random_transition(9), random_transition(300),
-                                   birth_and_death(300, 0.7), Tensor{{2, 2}, {0, 1, 1, 0}}}) {
+  for (const Tensor& transition :
+       {random_transition(9), random_transition(300), birth_and_death(300, 0.7),
+        grouped(300, 1, 0.05), grouped(400, 200, 0.01), Tensor{{2, 2}, {0, 1, 1, 0}}}) {
     const DataChain chain = chain_of(transition);
     const std::size_t states = chain.states();
     EXPECT_TRUE(near(advance(chain, {{1, states}, chain.stationary}), chain.stationary, 1e-13));
@@ -85,6 +99,8 @@ TEST(DataChain, SumsOverLagsSolveTheirEquation) {
 
 TEST(DataChain, MixingFollowsTheSpectralGap) {
   EXPECT_NEAR(mixing_steps(chain_of(birth_and_death(50, 0.5))) * (1 - std::cos(pi / 50)), 1, 0.1);
+  EXPECT_NEAR(mixing_steps(chain_of(grouped(300, 1, 0.01))), 100, 10);
+  EXPECT_NEAR(mixing_steps(chain_of(grouped(400, 200, 0.01))), 100, 10);
   EXPECT_EQ(mixing_steps(chain_of({{2, 2}, {0, 1, 1, 0}})), 1);
 }
 
