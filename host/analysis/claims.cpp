@@ -115,8 +115,7 @@ class Claims {
         matrix_claim(*theory_.averaged_covariance, theory_.relative_error, "the time average of ");
     std::optional<Values> smallest_correction;
     const auto corrected = [&](const Measurement& m) -> std::optional<Jackknifed> {
-      const auto steps = static_cast<double>(sweep_.schedule().plan.runs[m.index].steps);
-      const std::optional<Tensor> window = window_covariance(theory_, m.alpha, steps);
+      const std::optional<Tensor>& window = m.window_covariance;
       if (!window || !m.average_covariance || m.finite_moments < 4) return std::nullopt;
       const Values correction = claim.expected - entries.of(*window);
       if (!smallest_correction) smallest_correction = std::abs(correction);

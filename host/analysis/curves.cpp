@@ -100,11 +100,9 @@ Curve measure_curve(const RunData& data) {
               .extrapolated = reader.errors(CurveLayout::kExtrapolated),
               .coupling = coupling.estimate(),
               .coupling_rate = coupling_rate(data, coupling)};
-  const auto& jacobian = data.theory().jacobian;
-  if (jacobian && data.theory().hurwitz &&
-      !data.problem.model.drift_varies_with(varies::kStepsize)) {
-    const double rate =
-        theory::Spectrum(theory::to_matrix(*jacobian)).contraction_rate(data.run.alpha);
+  const auto& spectrum = data.problem.prediction.spectrum;
+  if (spectrum && !data.problem.model.drift_varies_with(varies::kStepsize)) {
+    const double rate = spectrum->contraction_rate(data.run.alpha);
     if (std::isfinite(rate)) curve.predicted_coupling_rate = rate;
   }
   return curve;

@@ -75,7 +75,7 @@ void add_laws(const RunData& data, const Measurement& measured, const Values& sc
   }
   if (measured.average_covariance) {
     run.average = {Entries::tallied(data.dim, 2).expand(measured.average_covariance->estimate()),
-                   window_covariance(data.theory(), run.alpha, static_cast<double>(run.steps)),
+                   measured.window_covariance,
                    average_densities(data)};
   }
 }

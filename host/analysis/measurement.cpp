@@ -55,6 +55,8 @@ Measurement measure(const RunData& data, const std::vector<LimitDensity>& limits
     const Entries entries = Entries::tallied(data.dim, 2);
     measured.covariance = central_moments(data, entries);
     if (data.groups.chains() > 1) measured.average_covariance = average_covariance(data, entries);
+    measured.window_covariance = window_covariance(data.problem.prediction, data.run.alpha,
+                                                   static_cast<double>(data.run.steps));
   }
   if (!data.problem.model.observables.empty()) measured.observed = observed_means(data);
   if (measured.plain_mean) measured.characteristic_residual = characteristic_residual(data);

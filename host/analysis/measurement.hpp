@@ -22,6 +22,8 @@ struct Measurement {
   std::optional<Jackknifed> plain_mean, bias, variance, covariance, skewness, kurtosis;
   std::optional<Jackknifed> average_covariance, observed, characteristic_residual;
   std::optional<LawComparison> law;
+  /// What theory expects of `average_covariance`.
+  std::optional<Tensor> window_covariance;
 
   /// Whether the run shows the stationary law about the root, which is what theory speaks of.
   bool local_and_stationary() const {

@@ -34,12 +34,11 @@ void map_elements(Function function, View a, View b, View c, std::size_t size, s
 template <class T>
 void multiply_rows(lane_loops::Row<T> a, std::size_t a_step, const T* b, std::size_t b_step,
                    std::size_t terms, std::size_t lanes, T* out) {
-  const auto sum = [=](auto left) {
-    const auto term = [=](std::size_t k, std::size_t l) { return left(k, l) * b[k * b_step + l]; };
-    with_wide_vectors<T>([=] { lane_loops::sum_terms(term, terms, lanes, out); });
-  };
-  if (a.stride == 0) return sum([=](std::size_t k, std::size_t) { return a.data[k * a_step]; });
-  sum([=](std::size_t k, std::size_t l) { return a.data[k * a_step + l]; });
+  with_wide_vectors<T>([=] {
+    if (a.stride == 0)
+      return lane_loops::sum_products<true>(a.data, a_step, b, b_step, terms, lanes, out);
+    lane_loops::sum_products<false>(a.data, a_step, b, b_step, terms, lanes, out);
+  });
 }
 
 template <class T, class View>
@@ -68,12 +67,15 @@ template <class T, class View>
 void look_up(View array, View position, std::size_t count, std::size_t size, std::size_t lanes,
              T* out) {
   const std::size_t rows = count / size;
-  for (std::size_t l = 0; l < lanes; ++l) {
-    const T row = position(0, l);
-    const bool inside = row >= 0 && row < T(rows);
-    const std::size_t first = inside ? std::size_t(std::ptrdiff_t(row)) * size : 0;
-    for (std::size_t e = 0; e < size; ++e) {
-      out[e * lanes + l] = inside ? array(first + e, l) : std::numeric_limits<T>::quiet_NaN();
+  const auto end = T(rows);
+  for (std::size_t e = 0; e < size; ++e, out += lanes) {
+    const T* column = &array(e);
+    const std::size_t row_stride = size * array.element_stride;
+    for (std::size_t l = 0; l < lanes; ++l) {
+      const T row = position(0, l);
+      out[l] = row >= 0 && row < end
+                   ? column[std::ptrdiff_t(row) * row_stride + l * array.lane_stride]
+                   : std::numeric_limits<T>::quiet_NaN();
     }
   }
 }
@@ -93,7 +95,12 @@ BasicEvaluator<T>::BasicEvaluator(const Graph& graph, const std::vector<NodeId>&
     } else if (!only_renames(node, node.size())) {
       values_[id].assign(node.size() * width(node), T(node.value));
       if (node.operands.empty()) continue;
-      node.varies == 0 ? compute(id) : order_.push_back(id);
+      const auto operand = [&](std::size_t k) {
+        return (*this)[node.operands[std::min(k, node.operands.size() - 1)]];
+      };
+      const Step step{id,         node.op,     node.varies, operand(0),        operand(1),
+                      operand(2), node.size(), width(node), values_[id].data()};
+      node.varies == 0 ? compute(step) : steps_.push_back(step);
     }
   }
 }
@@ -101,8 +108,8 @@ BasicEvaluator<T>::BasicEvaluator(const Graph& graph, const std::vector<NodeId>&
 template <class T>
 void BasicEvaluator<T>::run() {
   if (changed_ == 0) return;
-  for (const NodeId id : order_) {
-    if (((*graph_)[id].varies & changed_) != 0) compute(id);
+  for (const Step& step : steps_) {
+    if ((step.varies & changed_) != 0) compute(step);
   }
   changed_ = 0;
 }
@@ -124,25 +131,23 @@ void BasicEvaluator<T>::add_weighted(NodeId id, std::span<const T> weights,
 }
 
 template <class T>
-void BasicEvaluator<T>::compute(NodeId id) {
-  const Node& node = (*graph_)[id];
-  T* out = values_[id].data();
-  if (!is_elementwise(node.op)) return compute_structure(node, out);
-  const View a = (*this)[node.operands[0]];
-  const View b = node.operands.size() > 1 ? (*this)[node.operands[1]] : a;
-  const View c = node.operands.size() > 2 ? (*this)[node.operands[2]] : b;
+void BasicEvaluator<T>::compute(const Step& step) const {
+  if (!is_elementwise(step.op)) return compute_structure(step);
   // A square is the commonest power, and as a product it takes vector instructions.
-  const bool squares = node.op == Op::power && b.element_stride + b.lane_stride == 0 && b(0) == 2;
-  with_elementwise<T>(squares ? Op::multiply : node.op, [&](auto function) {
-    map_elements(function, a, squares ? a : b, c, node.size(), width(node), out);
+  const View& b = step.b;
+  const bool squares = step.op == Op::power && b.element_stride + b.lane_stride == 0 && b(0) == 2;
+  with_elementwise<T>(squares ? Op::multiply : step.op, [&](auto function) {
+    map_elements(function, step.a, squares ? step.a : b, step.c, step.size, step.lanes, step.out);
   });
 }
 
 template <class T>
-void BasicEvaluator<T>::compute_structure(const Node& node, T* out) const {
-  const std::size_t lanes = width(node), size = node.size();
+void BasicEvaluator<T>::compute_structure(const Step& step) const {
+  const Node& node = (*graph_)[step.id];
+  const std::size_t lanes = step.lanes, size = step.size;
   const std::size_t operand_size = (*graph_)[node.operands.front()].size();
-  const View a = (*this)[node.operands.front()], b = (*this)[node.operands.back()];
+  const View a = step.a, b = step.b;
+  T* out = step.out;
   const auto copy = [&](const View& from, std::size_t element, std::size_t to) {
     if (from.lane_stride == 0) return void(std::fill_n(out + to * lanes, lanes, from(element)));
     std::copy_n(&from(element), lanes, out + to * lanes);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/align/aligned_allocator.hpp>
 #include <limits>
 #include <span>
 #include <type_traits>
@@ -20,6 +21,8 @@ class BasicEvaluator {
   /// computed once.
   BasicEvaluator(const Graph& graph, const std::vector<NodeId>& outputs, std::size_t lanes = 1,
                  varies::Mask shared = 0);
+  BasicEvaluator(const BasicEvaluator&) = delete;
+  BasicEvaluator(BasicEvaluator&&) noexcept = default;
 
   std::size_t lanes() const { return lanes_; }
 
@@ -85,15 +88,25 @@ class BasicEvaluator {
   bool only_renames(const Node& node, std::size_t size) const {
     return node.op == Op::reshape && (size == 1 || (*graph_)[node.operands[0]].size() > 1);
   }
-  void compute(NodeId id);
-  void compute_structure(const Node& node, T* out) const;
+
+  /// A node, with where its operands are: the first three, with the last repeated.
+  struct Step {
+    NodeId id;
+    Op op;
+    varies::Mask varies;
+    View a, b, c;
+    std::size_t size, lanes;
+    T* out;
+  };
+  void compute(const Step& step) const;
+  void compute_structure(const Step& step) const;
 
   const Graph* graph_;
   std::size_t lanes_;
   varies::Mask shared_, changed_ = std::numeric_limits<varies::Mask>::max();
   /// What run() may have to compute.
-  std::vector<NodeId> order_;
-  std::vector<std::vector<T>> values_;
+  std::vector<Step> steps_;
+  std::vector<std::vector<T, boost::alignment::aligned_allocator<T, 64>>> values_;
 };
 
 extern template class BasicEvaluator<float>;

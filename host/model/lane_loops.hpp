@@ -71,24 +71,32 @@ void map(Function function, Row<T> a, Row<T> b, Row<T> c, std::size_t count, T* 
   }
 }
 
-/// Sets out[lane] to the sum of term(k, lane) over k, keeping the sums of a chunk in registers.
-template <class T, class Term>
-void sum_terms(Term term, std::size_t terms, std::size_t count, T* out) {
+/// Sets out[l] to the sum over k of a[k * a_step + l] b[k * b_step + l]; a shared `a` has no l.
+template <bool kShared, class T>
+void sum_products(const T* a, std::size_t a_step, const T* b, std::size_t b_step, std::size_t terms,
+                  std::size_t count, T* out) {
   std::size_t lane = 0;
-  for (; lane + kChunk <= count; lane += kChunk) {
-    std::array<T, kChunk> sums;
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < kChunk; ++i) sums[i] = term(0, lane + i);
-    for (std::size_t k = 1; k < terms; ++k) {
-#pragma GCC unroll 16
-      for (std::size_t i = 0; i < kChunk; ++i) sums[i] += term(k, lane + i);
+  if constexpr (std::is_same_v<T, double>) {
+    // Spelt out, since compilers would rather gather along k than keep a chunk's sums in registers.
+    using Four [[gnu::vector_size(32), gnu::aligned(8), gnu::may_alias]] = double;
+    for (; lane + kChunk <= count; lane += kChunk) {
+      Four sums[kChunk / 4] = {};
+      for (std::size_t k = 0; k < terms; ++k) {
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < kChunk / 4; ++i) {
+          const Four right = reinterpret_cast<const Four*>(b + k * b_step + lane)[i];
+          sums[i] += kShared ? a[k * a_step] * right
+                             : reinterpret_cast<const Four*>(a + k * a_step + lane)[i] * right;
+        }
+      }
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < kChunk / 4; ++i) reinterpret_cast<Four*>(out + lane)[i] = sums[i];
     }
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < kChunk; ++i) out[lane + i] = sums[i];
   }
   for (; lane < count; ++lane) {
-    T sum = term(0, lane);
-    for (std::size_t k = 1; k < terms; ++k) sum += term(k, lane);
+    T sum = 0;
+    for (std::size_t k = 0; k < terms; ++k)
+      sum += a[k * a_step + (kShared ? 0 : lane)] * b[k * b_step + lane];
     out[lane] = sum;
   }
 }
@@ -99,12 +107,11 @@ T dot(const T* a, const T* b, std::size_t count) {
   T total = 0;
   if (chunks > 0) {
     std::array<T, kChunk> sums;
-    const auto term = [=](std::size_t k, std::size_t i) {
-      return a[k * kChunk + i] * b[k * kChunk + i];
-    };
-    sum_terms(term, chunks, kChunk, sums.data());
+    sum_products<false>(a, kChunk, b, kChunk, chunks, kChunk, sums.data());
+    std::array<T, 4> parts;
     for (std::size_t i = 0; i < 4; ++i)
-      total += sums[i] + sums[i + 4] + (sums[i + 8] + sums[i + 12]);
+      parts[i] = sums[i] + sums[i + 4] + (sums[i + 8] + sums[i + 12]);
+    total = parts[0] + parts[2] + (parts[1] + parts[3]);
   }
   for (std::size_t k = chunks * kChunk; k < count; ++k) total += a[k] * b[k];
   return total;

@@ -64,8 +64,8 @@ class Adviser {
     if (!alpha) return std::nullopt;
     const Stationary law = stationary(*alpha).value();
     // Multiplicative noise swells the average's variance as it does the iterate's.
-    const Matrix plain = Spectrum(to_matrix(theory_->jacobian.value()))
-                             .lyapunov(to_matrix(theory_->noise_covariance.value()), *alpha);
+    const Matrix plain =
+        analysis_->limit().spectrum->lyapunov(to_matrix(theory_->noise_covariance.value()), *alpha);
     const double swelling = std::max(1.0, law.variance / (*alpha * plain.trace()));
     const double window = swelling * to_matrix(theory_->averaged_covariance.value()).trace() /
                           ((1 - kStartShare) * budget_ - law.squared_bias);

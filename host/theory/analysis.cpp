@@ -146,6 +146,7 @@ void Analysis::analyse_regular(const Linearisation& linear, const Spectrum& spec
   Theory& theory = prediction_.theory;
   const Matrix& jacobian = linear.jacobian.value();
   theory.hurwitz = true;
+  prediction_.spectrum = std::make_shared<const Spectrum>(spectrum);
   if (theory.noise_covariance) {
     recursion_.emplace(integrand_, rules_, root_, jacobian, spectrum, noise_, finite_moments_,
                        data_relaxation_);

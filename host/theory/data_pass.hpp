@@ -83,13 +83,20 @@ class BasicPass {
   }
 
   /// Adds the sum over the lanes of an output, with these weights, to `totals`.
-  void add_to(T* totals, NodeId output, const Eigen::Matrix<T, Eigen::Dynamic, 1>& weights) {
+  void add_to(T* totals, NodeId output, const T* weights) {
     evaluator_.run();
-    evaluator_.add_weighted(output, {weights.data(), std::size_t(lanes_)},
+    evaluator_.add_weighted(output, {weights, std::size_t(lanes_)},
                             {totals, integrand_->graph[output].size()});
+  }
+  void add_to(T* totals, const Factored& output, const T* weights) {
+    scaled_weights_ =
+        Eigen::Map<const Column>(weights, lanes_).cwiseProduct(read(output.scalar).col(0));
+    add_to(totals, output.vector, scaled_weights_.data());
   }
 
  private:
+  using Column = Eigen::Matrix<T, Eigen::Dynamic, 1>;
+
   Eigen::Map<Values> lanes_of(NodeId input) {
     const std::span<T> numbers = evaluator_.input(input);
     return {numbers.data(), lanes_, Index(numbers.size()) / lanes_};
@@ -106,7 +113,8 @@ class BasicPass {
     }
     Index column = 0;
     for (const Draw& draw : integrand_->draws) {
-      lanes_of(draw.input).col(draw.element) = block_.draws.col(column++).template cast<T>();
+      std::copy_n(block_.draws().col(column++).data(), lanes_,
+                  &lanes_of(draw.input)(0, draw.element));
     }
     if (integrand_->listed_coins > 0) force_coins();
   }
@@ -128,6 +136,7 @@ class BasicPass {
   BasicEvaluator<T> evaluator_;
   Block block_;
   Values repeated_;
+  Column scaled_weights_;
 };
 
 using Pass = BasicPass<double>;

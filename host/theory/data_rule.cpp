@@ -71,6 +71,19 @@ Cell Cells::pair(std::uint32_t move) const {
   return {from, to, 0, chain_->stationary[from] * move_probability(*chain_, from, to)};
 }
 
+void Cells::copy(Index first, Index count, Cell* cells, double* weights) const {
+  if (listed_ || pairs_ || coin_bits_ > 0) {
+    for (Index i = 0; i < count; ++i) weights[i] = (cells[i] = (*this)[first + i]).weight;
+    return;
+  }
+  // The rows of a table, which may be millions.
+  std::copy_n(&chain_->stationary[first], count, weights);
+  for (Index i = 0; i < count; ++i) {
+    const auto row = std::uint32_t(first + i);
+    cells[i] = {row, row, 0, weights[i]};
+  }
+}
+
 Cells Cells::thinned(Index count) const {
   count = std::max<Index>(count >> coin_bits_, 16);
   if (moves_ <= 2 * count) return *this;
@@ -80,11 +93,9 @@ Cells Cells::thinned(Index count) const {
   std::vector<Cell> kept;
   double passed = 0, next = place(bits);
   for (Index move = 0; move < moves_; ++move) {
-    Cell cell = (*this)[move << coin_bits_];
-    passed += cell.weight * double(count);
-    cell.weight = 1 / double(count);
+    passed += (*this)[move << coin_bits_].weight * double(count);
     while (next < passed && std::ssize(kept) < count) {
-      kept.push_back(cell);
+      kept.emplace_back((*this)[move << coin_bits_]).weight = 1 / double(count);
       next = double(kept.size()) + place(bits);
     }
   }
@@ -105,30 +116,32 @@ void Block::fill(const DataRule& rule, Index first, Index count) {
   const Index used = std::min(count, rule.size() - first);
   cells.resize(count);
   weights.setZero(count);
-  draws.resize(count, cubature.nodes.cols());
+  gathered_.resize(count, cubature.nodes.cols());
+  draws_ = gathered_.data();
+  stride_ = count;
   Index index = first / rule.nodes_per_cell, within = first % rule.nodes_per_cell;
-  if (draws.cols() == 0) {
-    for (Index lane = 0; lane < used; ++lane) {
-      cells[lane] = rule.cells[index + lane];
-      weights[lane] = cells[lane].weight;
-    }
-  }
+  if (gathered_.cols() == 0) rule.cells.copy(index, used, cells.data(), weights.data());
   // Each stretch has one cell and consecutive nodes.
-  for (Index lane = 0, length = 0; draws.cols() > 0 && lane < used; lane += length) {
+  for (Index lane = 0, length = 0; gathered_.cols() > 0 && lane < used; lane += length) {
     const Index node = (rule.cells.move_of(index) * rule.nodes_per_cell + within) % cubature.size();
     length = std::min({used - lane, rule.nodes_per_cell - within, cubature.size() - node});
     const Cell cell = rule.cells[index];
     std::fill_n(&cells[lane], length, cell);
     weights.segment(lane, length) = cell.weight * share * cubature.weights.segment(node, length);
-    for (Index k = 0; k < draws.cols(); ++k) {
-      std::copy_n(&cubature.nodes(node, k), length, &draws(lane, k));
+    if (length == count) {
+      draws_ = &cubature.nodes(node, 0);
+      stride_ = cubature.size();
+      return;
+    }
+    for (Index k = 0; k < gathered_.cols(); ++k) {
+      std::copy_n(&cubature.nodes(node, k), length, &gathered_(lane, k));
     }
     within = (within + length) % rule.nodes_per_cell;
     index += within == 0 ? 1 : 0;
   }
   for (Index lane = used; lane < count; ++lane) {
     cells[lane] = cells[used - 1];
-    draws.row(lane) = draws.row(used - 1);
+    gathered_.row(lane) = gathered_.row(used - 1);
   }
 }
 

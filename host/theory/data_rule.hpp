@@ -36,6 +36,8 @@ class Cells {
     cell.coins |= std::uint32_t(index) & ((1U << coin_bits_) - 1);
     return cell;
   }
+  /// Consecutive cells, and their weights again.
+  void copy(Index first, Index count, Cell* cells, double* weights) const;
   bool is_complete() const { return complete_; }
   /// About `count` of them, evenly spread by weight.
   Cells thinned(Index count) const;
@@ -70,11 +72,16 @@ struct DataRule {
 };
 
 /// Consecutive points of a rule, padded with weightless ones.
-struct Block {
+class Block {
+ public:
+  using Draws = Eigen::Map<const Matrix, 0, Eigen::OuterStride<>>;
+
   std::vector<Cell> cells;
   Vector weights;
   /// A row for each point.
-  Matrix draws;
+  Draws draws() const {
+    return {draws_, weights.size(), gathered_.cols(), Eigen::OuterStride<>(stride_)};
+  }
 
   void fill(const DataRule& rule, Index first, Index count);
 
@@ -87,6 +94,12 @@ struct Block {
       visit(first, end - first, key);
     }
   }
+
+ private:
+  /// The cubature's own nodes if they are consecutive, else `gathered_`.
+  const double* draws_ = nullptr;
+  Index stride_ = 0;
+  Matrix gathered_;
 };
 
 }  // namespace gpu_sweep::theory

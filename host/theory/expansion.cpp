@@ -55,8 +55,15 @@ QuadratureErrors quadrature_errors(const Integrand& integrand, const RuleChoice&
     const double mean_square = squares / double(rules.checks.size());
     return std::isfinite(mean_square) ? rules.error_factor * std::sqrt(mean_square) : 1;
   };
-  return {error(roots.maxCoeff()), error(std::max(covariances.maxCoeff(), averages.maxCoeff())),
-          error(biases.maxCoeff())};
+  // Across jumps the lesser rules may all agree, but one point of the best moves its root this far.
+  const double one_point = integrand.switches.moving_jump && rules.best.means.split_points == 0
+                               ? 2 *
+                                     std::sqrt(double(integrand.model.batch) *
+                                               best.averaged_covariance.diagonal().maxCoeff()) /
+                                     double(rules.best.means.size())
+                               : 0;
+  return {std::max(error(roots.maxCoeff()), one_point),
+          error(std::max(covariances.maxCoeff(), averages.maxCoeff())), error(biases.maxCoeff())};
 }
 
 }  // namespace gpu_sweep::theory

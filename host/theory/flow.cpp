@@ -157,9 +157,9 @@ bool same_root(const Vector& a, const Vector& b) {
 }
 
 std::optional<Vector> follow_flow(const Field& field, Vector x, const FlowOptions& options) {
+  constexpr int kMostSteps = 3000;
   FlowFollower follower(field, std::move(x), options.near);
-  for (int step = 0; step < options.most_steps && follower.unshrinking_steps() < options.patience;
-       ++step) {
+  for (int step = 0; step < kMostSteps && follower.unshrinking_steps() < options.patience; ++step) {
     const FlowFollower::State state = follower.step();
     if (state == FlowFollower::State::failed) break;
     for (const Vector& root : options.known) {
@@ -182,6 +182,19 @@ std::optional<Vector> newton_root(const Field& field, const Vector& start) {
   std::optional<Vector> root = follow_flow(turned, start, {.near = true, .patience = 60});
   if (root && !(field.value(*root).norm() <= 1e-6 * first.norm() + 1e-14)) return std::nullopt;
   return root;
+}
+
+Vector chord_root(const Field& field, const Matrix& slopes, Vector x) {
+  constexpr double kLeastGain = 0.7;
+  constexpr int kMostSteps = 30;
+  Vector step = solve(slopes, field.value(x));
+  for (int count = 0; count < kMostSteps && step.norm() > field.resolution * x.norm(); ++count) {
+    const Vector moved = x - step, next = solve(slopes, field.value(moved));
+    if (next.norm() < step.norm()) x = moved;
+    if (!(next.norm() < kLeastGain * step.norm())) break;
+    step = next;
+  }
+  return x;
 }
 
 std::pair<Vector, double> cutting_plane_root(const Field& field, Vector x, int iterations) {

@@ -33,7 +33,6 @@ struct FlowOptions {
   int patience = 300;
   /// Stop on coming close to one of these.
   std::vector<Vector> known;
-  int most_steps = 3000;
 };
 
 /// Where dx/dt = F(x) comes to rest. Implicit steps lengthen into Newton's, and the search ends
@@ -42,6 +41,9 @@ std::optional<Vector> follow_flow(const Field& field, Vector x, const FlowOption
 
 /// A root whether or not it attracts.
 std::optional<Vector> newton_root(const Field& field, const Vector& start);
+
+/// Newton's method with fixed slopes, for as long as its steps shrink.
+Vector chord_root(const Field& field, const Matrix& slopes, Vector x);
 
 /// The ellipsoid method, for a monotone field whose jumps stall the flow. Also gives how far the
 /// answer was still moving.

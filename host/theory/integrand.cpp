@@ -104,6 +104,18 @@ NodeId outcome_probability(Graph& graph, const std::vector<Coin>& coins) {
   return product;
 }
 
+Factored factor_out_scalars(Graph& graph, NodeId id) {
+  const Node node = graph[id];
+  for (std::size_t k = 0; node.size() > 1 && k < node.operands.size(); ++k) {
+    if (graph[node.operands[k]].size() == 1) continue;
+    if (node.op == Op::reshape) return factor_out_scalars(graph, node.operands[k]);
+    if (node.op != Op::multiply || graph[node.operands[1 - k]].size() != 1) break;
+    const Factored rest = factor_out_scalars(graph, node.operands[k]);
+    return {graph.multiply(node.operands[1 - k], rest.scalar), rest.vector};
+  }
+  return {graph.literal(1), id};
+}
+
 }  // namespace
 
 Switches find_switches(Graph& graph, NodeId output, varies::Mask draws,
@@ -141,6 +153,7 @@ Integrand::Integrand(const Model& source)
   if (listed_coins > kMostListedCoins) listed_coins = 0;
   weight = listed_coins > 0 ? outcome_probability(graph, model.coins) : graph.literal(1);
   weighted = graph.multiply(weight, model.drift);
+  factored = factor_out_scalars(graph, weighted);
 
   varies::Mask smoothing = 0;
   const auto add_draws = [&](NodeId input, UnitLaw law, double correlation) {

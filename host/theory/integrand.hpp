@@ -32,6 +32,14 @@ struct Draw {
   int degree = 0;
 };
 
+/// A vector as a scalar times another vector. In a mean the scalar joins the weights, which saves
+/// multiplying every element by it.
+struct Factored {
+  NodeId scalar = 0, vector = 0;
+
+  std::vector<NodeId> nodes() const { return {scalar, vector}; }
+};
+
 /// A model's drift, prepared for taking expectations. The drift must not vary with alpha.
 struct Integrand {
   explicit Integrand(const Model& source);
@@ -51,6 +59,8 @@ struct Integrand {
   NodeId weight = 0, weighted = 0;
   /// An input, and along it the first two derivatives of `weighted` and the first of the drift.
   NodeId direction = 0, slope = 0, curvature = 0, path_slope = 0;
+  /// `weighted` again.
+  Factored factored;
   Switches switches;
   /// The drift's total degree in the draws, if it is a polynomial in them.
   std::optional<int> degree;

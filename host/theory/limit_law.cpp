@@ -1,6 +1,7 @@
 #include "theory/limit_law.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -124,20 +125,22 @@ void GibbsLaw::set_surface(const Matrix& directions, const Vector& potential) {
   surface_ = potential.array().pow(-1 / degree_).matrix().asDiagonal() * directions;
   weights_ = (potential / potential.minCoeff()).array().pow(-double(size()) / degree_);
   weights_ /= weights_.sum();
-  const auto raw = [&](int power) -> Eigen::ArrayXd {
-    return radial_moment(power) * surface_.array().pow(power).matrix().transpose() * weights_;
-  };
-  const Eigen::ArrayXd m = (raw(1).abs() < 1e-8 * raw(2).sqrt()).select(0, raw(1));
+  std::array<Eigen::ArrayXd, 5> raw;
+  Matrix powers = surface_;
+  for (int power = 1; power <= 4; ++power, powers.array() *= surface_.array()) {
+    raw[power] = radial_moment(power) * powers.transpose() * weights_;
+  }
+  const Eigen::ArrayXd m = (raw[1].abs() < 1e-8 * raw[2].sqrt()).select(0, raw[1]);
   mean_ = m;
   covariance_ = radial_moment(2) * surface_.transpose() * weights_.asDiagonal() * surface_ -
                 mean_ * mean_.transpose();
-  kurtosis_ = standardised(m, raw(2), raw(3), raw(4)).kurtosis;
+  kurtosis_ = standardised(m, raw[2], raw[3], raw[4]).kurtosis;
   if (size() > 2) {
     const Index half = weights_.size() / 2;
     const Eigen::ArrayXd from_half = radial_moment(2) *
                                      surface_.topRows(half).cwiseAbs2().transpose() *
                                      weights_.head(half) / weights_.head(half).sum();
-    error_ = 3 * (from_half / raw(2) - 1).abs().maxCoeff();
+    error_ = 3 * (from_half / raw[2] - 1).abs().maxCoeff();
   }
 }
 
@@ -202,15 +205,19 @@ LimitDensity GibbsLaw::mixture_marginal(Vector y, const Vector& scales,
     moment[bin] += weights[j] * scales[j];
   }
   Vector cumulative = Vector::Zero(y.size());
+  const Index negatives = (y.array() < 0).count();
   for (Index bin = 0; bin < mass.size(); ++bin) {
     if (moment[bin] == 0) continue;
     const double per_y = kTable / largest * mass[bin] / moment[bin];
-    for (Index k = 0; k < y.size(); ++k) {
-      const double place = std::clamp<double>(y[k] * per_y, 0, kTable);
+    // Only points on the side of a can have part of this bin's mass below them.
+    const Index first = per_y > 0 ? negatives : 0, end = per_y > 0 ? y.size() : negatives;
+    if (per_y < 0) cumulative.array() += mass[bin];
+    const double signed_mass = std::copysign(mass[bin], per_y);
+    for (Index k = first; k < end; ++k) {
+      const double place = std::min<double>(y[k] * per_y, kTable);
       const auto below = Index(place);
-      const double inside =
-          radial[below] + (place - double(below)) * (radial[below + 1] - radial[below]);
-      cumulative[k] += mass[bin] * (per_y > 0 ? inside : 1 - inside);
+      cumulative[k] += signed_mass * (radial[below] + (place - double(below)) *
+                                                          (radial[below + 1] - radial[below]));
     }
   }
   constexpr Index kSpan = 4;

@@ -143,6 +143,11 @@ SymmetricEigen symmetric_eigen(const Matrix& symmetric) {
 }
 
 Matrix covariance_factor(const Matrix& covariance) {
+  constexpr Index kMostPrincipalAxes = 32;
+  if (covariance.rows() > kMostPrincipalAxes) {
+    const Eigen::LLT<Matrix> cholesky(covariance);
+    if (cholesky.info() == Eigen::Success) return cholesky.matrixL();
+  }
   const Vector deviation = covariance.diagonal().cwiseMax(0).cwiseSqrt();
   const Vector inverse = safe_reciprocal(deviation);
   const SymmetricEigen correlation =
@@ -159,9 +164,13 @@ Spectrum::Spectrum(const Matrix& jacobian) {
     orthogonal_ = std::move(eigen.vectors);
     triangle_ = eigen.values.asDiagonal();
   } else {
+    // With 64, 128 or 256 rows, the entries of a row fall in the same few sets of the cache.
+    // A last row and column of zeros, which the iteration leaves alone, avoid that.
+    const Index size = balanced.rows(), padded_size = size % 32 == 0 ? size + 1 : size;
+    balanced.conservativeResizeLike(Matrix::Zero(padded_size, padded_size));
     const Eigen::RealSchur<Matrix> schur(balanced);
-    orthogonal_ = schur.matrixU();
-    triangle_ = schur.matrixT();
+    orthogonal_ = schur.matrixU().topLeftCorner(size, size);
+    triangle_ = schur.matrixT().topLeftCorner(size, size);
   }
   const Index n = triangle_.rows();
   real_ = triangle_.diagonal();

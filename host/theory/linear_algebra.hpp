@@ -43,6 +43,7 @@ struct SymmetricEigen {
 };
 SymmetricEigen symmetric_eigen(const Matrix& symmetric);
 /// An L with L L' = S for positive semi-definite S, accurate however its coordinates are scaled.
+/// With few coordinates, its columns are the principal axes of the correlations.
 Matrix covariance_factor(const Matrix& covariance);
 
 /// The real Schur form of a balanced J, and what follows from it.

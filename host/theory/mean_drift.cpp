@@ -16,7 +16,7 @@ MeanDrift::MeanDrift(const Integrand& integrand, DataRule rule)
     : integrand_(&integrand),
       rule_(std::move(rule)),
       few_(rule_),
-      values_(integrand, {integrand.weighted}, rule_.size()),
+      values_(integrand, integrand.factored.nodes(), rule_.size()),
       slopes_(integrand, {integrand.slope}, rule_.size(), varies::kDirection) {
   constexpr Index kFewPoints = 256;
   if (!integrand.switches.moving || rule_.split_points != 0) return;
@@ -33,7 +33,7 @@ Vector MeanDrift::value(const Vector& x) {
 Matrix MeanDrift::values(const Matrix& points) {
   Matrix means = Matrix::Zero(points.rows(), points.cols());
   values_.over_each(rule_, points, [&](const Block& block, Index k) {
-    values_.add_to(&means(0, k), integrand_->weighted, block.weights);
+    values_.add_to(&means(0, k), integrand_->factored, block.weights.data());
   });
   return means;
 }
@@ -59,7 +59,7 @@ Matrix MeanDrift::mean_along(Pass& pass, NodeId output, const Vector& x, const M
   pass.over(rule_, x, [&](const Block& block) {
     for (Index k = 0; k < directions.cols(); ++k) {
       pass.set(integrand_->direction, directions.col(k));
-      pass.add_to(&means(0, k), output, block.weights);
+      pass.add_to(&means(0, k), output, block.weights.data());
     }
   });
   return means;
@@ -116,14 +116,17 @@ double MeanDrift::switching_share(const DataRule& rule, const Vector& x, const V
   const Vector low = x - step, high = x + step;
   double share = 0;
   pass.over_points(rule, x, [&](const Block& block) {
-    const auto signature_at = [&](const Vector& at) -> Eigen::ArrayXd {
+    const auto signature_at = [&](const Vector& at) {
       pass.set(integrand_->model.x, at);
       return pass.read(signature);
     };
-    const Eigen::ArrayXd below = signature_at(low), above = signature_at(high);
-    const Eigen::ArrayXd centre = signature_at(x);
-    const Vector switched = (below != centre || above != centre).cast<double>();
-    pass.add_to(&share, integrand_->weight, switched.cwiseProduct(block.weights.cwiseAbs()));
+    const Vector below = signature_at(low), above = signature_at(high);
+    const auto centre = signature_at(x);
+    Vector switched = block.weights.cwiseAbs();
+    for (Index l = 0; l < switched.size(); ++l) {
+      switched[l] *= int(below[l] != centre(l)) | int(above[l] != centre(l));
+    }
+    pass.add_to(&share, integrand_->weight, switched.data());
   });
   return share;
 }
@@ -131,16 +134,23 @@ double MeanDrift::switching_share(const DataRule& rule, const Vector& x, const V
 std::optional<double> MeanDrift::difference_step(const Vector& x, const Vector& direction) {
   constexpr double kShare = 0.125;
   if (direction.isZero(0)) return std::nullopt;
-  // Bisect, on a log scale, for the distance over which that share of the data switch.
+  // The distance over which that share of the data switch, among kRungs on a log scale.
+  constexpr int kRungs = 128;
   const double unit = (1 + x.norm()) / direction.norm();
-  double low = 1e-12 * unit, high = 1e4 * unit;
-  const double most = switching_share(few_, x, high * direction);
+  const auto distance = [unit](int rung) {
+    return unit * std::pow(1e16, double(rung) / kRungs) * 1e-12;
+  };
+  const double most = switching_share(few_, x, distance(kRungs) * direction);
   if (most == 0) return std::nullopt;
-  while (high > 1.5 * low) {
-    const double middle = std::sqrt(low * high);
-    (switching_share(few_, x, middle * direction) < kShare * most ? low : high) = middle;
+  int low = 0, high = kRungs;
+  // It is mostly on the rung of the last search or the next, so those are tried before bisecting.
+  for (int tries = 0, rung = last_rung_; high - low > 1; ++tries) {
+    const bool too_short = switching_share(few_, x, distance(rung) * direction) < kShare * most;
+    (too_short ? low : high) = rung;
+    rung = tries < 3 ? rung + (too_short ? 1 : -1) : (low + high) / 2;
   }
-  return rule_.difference_span * high;
+  last_rung_ = std::min(high, kRungs - 1);
+  return rule_.difference_span * distance(high);
 }
 
 Matrix MeanDrift::differences(const Means& means, const Vector& x) {
@@ -161,9 +171,8 @@ Matrix MeanDrift::differences(const Means& means, const Vector& x) {
 }
 
 bool MeanDrift::is_negligible(const Vector& move, const Vector& x) {
-  // Differences span a sixteenth of the data, so this share of their span is about 1 point in
-  // 2,000.
-  constexpr double kShareOfSpan = 0.008;
+  // Differences span a sixteenth of the data, so a move this much shorter passes 1 point in 4,000.
+  constexpr double kShareOfSpan = 0.004;
   if (move.norm() <= 1e-14 * x.norm()) return true;
   return is_staircase() && move.allFinite() &&
          kShareOfSpan * difference_step(x, move).value_or(0) > 1;

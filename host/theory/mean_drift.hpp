@@ -55,6 +55,8 @@ class MeanDrift {
   DataRule few_;
   Pass values_, slopes_;
   std::optional<Pass> switches_;
+  /// Where difference_step() starts its search; at first, about a twentieth of 1 + |x|.
+  int last_rung_ = 85;
   std::optional<BasicPass<long double>> precise_;
   /// The latest value and Jacobian, and where each was taken.
   Vector value_;

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 namespace gpu_sweep::theory {
 namespace {
@@ -41,16 +42,29 @@ Moments Moments::along(const Vector& direction, const std::vector<double>& scala
 
 void Moments::add(const Matrix& values, const Vector& weights) {
   std::vector<Matrix> powers{Matrix::Ones(values.rows(), 1), values};
+  // Each distinct product of two entries is taken once; column 0 stands for those that are zero.
+  std::vector<std::vector<Index>> columns{{0}, std::vector<Index>(size_), {}};
+  std::iota(columns[1].begin(), columns[1].end(), 0);
   if (order() > 2) {
-    Matrix& pairs = powers.emplace_back(values.rows(), size_ * size_);
-    for (Index i = 0; i < size_; ++i) {
-      pairs.middleCols(i * size_, size_) = values.col(i).asDiagonal() * values;
+    std::vector<Index> live = columns[1];
+    std::erase_if(live, [&](Index i) { return values.col(i).isZero(0); });
+    Matrix& pairs = powers.emplace_back(
+        Matrix::Zero(values.rows(), 1 + std::ssize(live) * (std::ssize(live) + 1) / 2));
+    columns[2].resize(size_ * size_);
+    for (Index a = 0, column = 1; a < std::ssize(live); ++a) {
+      for (Index b = 0; b <= a; ++b, ++column) {
+        pairs.col(column) = values.col(live[a]).cwiseProduct(values.col(live[b]));
+        columns[2][live[a] * size_ + live[b]] = columns[2][live[b] * size_ + live[a]] = column;
+      }
     }
   }
   for (int k = 0; k <= order(); ++k) {
-    const Matrix &left = powers[(k + 1) / 2], right = weights.asDiagonal() * powers[k / 2];
-    Eigen::Map<Matrix>(tensors_[k].data(), left.cols(), right.cols()).noalias() +=
-        left.transpose() * right;
+    const Matrix right = weights.asDiagonal() * powers[k / 2],
+                 sums = powers[(k + 1) / 2].transpose() * right;
+    double* entry = tensors_[k].data();
+    for (const Index j : columns[k / 2]) {
+      for (const Index i : columns[(k + 1) / 2]) *entry++ += sums(i, j);
+    }
   }
 }
 

@@ -32,7 +32,7 @@ class HermiteBasis {
   double correlation(Index term) const { return terms_[term].correlation; }
 
   /// A row for each row of draws, until the next call.
-  const Matrix& operator()(const Matrix& draws) {
+  const Matrix& operator()(const Block::Draws& draws) {
     values_.resize(draws.rows(), size());
     values_.col(0).setOnes();
     for (Index n = 1; n < size(); ++n) {
@@ -78,7 +78,7 @@ class Memory {
       }
       return;
     }
-    const Matrix& hermite = basis_(block.draws);
+    const Matrix& hermite = basis_(block.draws());
     block.for_each_run(state_of, [&](Index first, Index count, Index s) {
       of_state(s).noalias() +=
           counted_drift.middleRows(first, count).transpose() * hermite.middleRows(first, count);
@@ -123,10 +123,14 @@ class Memory {
       // A long table goes a coordinate at a time, to keep copies small.
       const Index rows = chain_->transition ? dim_ : 1;
       for (Index row = 0; row < dim_; row += rows) {
-        Tensor measures = matrix_tensor(term.middleRows(row, rows));
-        if (!by_next_state_) measures = advance(*chain_, measures);
-        term.middleRows(row, rows) =
-            discount * to_matrix(sum_over_lags(*chain_, measures, discount));
+        Tensor measures = Tensor::filled({std::size_t(rows), chain_->states()}, 0);
+        const auto by_state = [&] {
+          return Eigen::Map<Matrix>(measures.data.data(), term.cols(), rows);
+        };
+        by_state() = term.middleRows(row, rows).transpose();
+        if (!by_next_state_) measures = advance(*chain_, std::move(measures));
+        measures = sum_over_lags(*chain_, std::move(measures), discount);
+        term.middleRows(row, rows) = discount * by_state().transpose();
       }
     }
     if (chain_ != nullptr) divide_by_stationary(series_, 0);
@@ -142,7 +146,7 @@ class Memory {
       }
       return rows;
     }
-    const Matrix& hermite = basis_(block.draws);
+    const Matrix& hermite = basis_(block.draws());
     block.for_each_run([this](const Cell& cell) { return state(cell); },
                        [&](Index first, Index count, Index s) {
                          rows.middleRows(first, count).noalias() =
@@ -178,7 +182,7 @@ Matrix drift_covariance(const Integrand& integrand, const DataRule& rule, const 
   pass.over(rule, x, [&](const Block& block) {
     const Matrix counted = block.weights.asDiagonal() * pass.read(integrand.weighted);
     second.noalias() += counted.transpose() * pass.read(integrand.model.drift);
-    pass.add_to(mean.data(), integrand.weighted, block.weights);
+    pass.add_to(mean.data(), integrand.weighted, block.weights.data());
     if (memory != nullptr) memory->gather(block, counted);
   });
   return plus_transpose(second) / 2 - mean * mean.transpose();
@@ -187,13 +191,13 @@ Matrix drift_covariance(const Integrand& integrand, const DataRule& rule, const 
 /// E[A v] where jumps leave only the mean with a derivative: the divergence of E[g v'].
 Vector feedback_across_jumps(const Integrand& integrand, const DataRule& rule, const Vector& root,
                              Memory& memory) {
-  Pass pass(integrand, {integrand.weighted}, rule.size());
+  Pass pass(integrand, integrand.factored.nodes(), rule.size());
   const auto means = [&](const Matrix& points) {
     Matrix sums = Matrix::Zero(points.rows(), points.cols()), past;
     pass.over_each(rule, points, [&](const Block& block, Index k) {
       // Where panels are cut at the switches, each point has blocks of its own.
       if (k == 0 || rule.split_points != 0) past = block.weights.asDiagonal() * memory(block);
-      pass.add_to(&sums(0, k), integrand.weighted, past.col(k / MeanDrift::kPointsPerAxis));
+      pass.add_to(&sums(0, k), integrand.factored, &past(0, k / MeanDrift::kPointsPerAxis));
     });
     return sums;
   };
@@ -211,7 +215,7 @@ void add_lags(Noise& noise, const Integrand& integrand, const DataRule& rule, co
     pass.set_rows(integrand.direction, past);
     noise.lagged.noalias() +=
         pass.read(integrand.weighted).transpose() * Matrix(block.weights.asDiagonal() * past);
-    pass.add_to(noise.feedback.data(), integrand.slope, block.weights);
+    pass.add_to(noise.feedback.data(), integrand.slope, block.weights.data());
   });
   if (integrand.switches.moving_jump) {
     noise.feedback = feedback_across_jumps(integrand, rule, root, memory);

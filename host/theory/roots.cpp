@@ -100,25 +100,19 @@ class RootSearch {
            0.0;
   }
 
-  /// Newton's method with the slopes of a sample. On a dear rule that leaves one true Jacobian to
-  /// take: that at the root, which is needed anyway.
-  std::optional<Vector> approach_cheaply(const Vector& start, const std::vector<Vector>& known) {
-    if (!sample_) return std::nullopt;
-    Field field = drift_field(*drift_);
-    Matrix slopes;
-    int fresh_slopes = 3;
-    field.jacobian = [&](const Vector& x) {
-      return fresh_slopes-- > 0 ? slopes = sample_->jacobian(x) : slopes;
-    };
-    return follow_flow(projected_field(field, *model_, kProjectedStep), start,
-                       {.near = true, .known = known, .most_steps = 40});
+  /// Newton's method with the slopes of a sample, first on that sample itself. On a dear rule it
+  /// leaves one true Jacobian to take: that at the root, which is needed anyway.
+  Vector approach_cheaply(MeanDrift& sample, const Vector& start) const {
+    const Field field = projected_field(drift_field(sample), *model_, kProjectedStep);
+    const Vector near = chord_root(field, field.jacobian(start), start);
+    return chord_root(fine_, field.jacobian(near), near);
   }
 
   /// From a root of the rough drift to one of the true drift, or to one that is already known.
   std::optional<Vector> polish(std::optional<Vector> root, const std::vector<Vector>& known = {}) {
     if (!root) return std::nullopt;
-    if (const std::optional<Vector> nearer = approach_cheaply(*root, known)) {
-      root = rounded(*nearer);
+    if (sample_) {
+      root = rounded(approach_cheaply(*sample_, *root));
       if (is_among(known, *root)) return root;
       const Vector left = fine_.value(*root);
       if (drift_->is_negligible(solve(fine_.jacobian(*root), left), *root)) return root;

@@ -48,17 +48,19 @@ QuantileTable::Piece QuantileTable::fit(double start, double length, bool upper)
   return piece;
 }
 
-double QuantileTable::operator()(std::uint64_t word) {
-  const std::uint64_t upper = word >> 63, from_end = (word ^ -upper) >> 11 | 1;
-  const auto tail = std::bit_cast<std::uint64_t>(double(std::int64_t(from_end)) * 0x1p-53);
-  Piece& piece = pieces_[2 * ((tail >> kPlaceBits) - kFirstPiece) + upper];
-  if (std::isnan(piece[0])) [[unlikely]] {
-    const auto start = std::bit_cast<double>(tail & ~kPlaceMask);
-    piece = fit(start, std::bit_cast<double>((tail | kPlaceMask) + 1) - start, upper != 0);
+void QuantileTable::look_up(std::span<const std::uint64_t> words, double* quantiles) {
+  for (const std::uint64_t word : words) {
+    const std::uint64_t upper = word >> 63, from_end = (word ^ -upper) >> 11 | 1;
+    const auto tail = std::bit_cast<std::uint64_t>(double(std::int64_t(from_end)) * 0x1p-53);
+    Piece& piece = pieces_[2 * ((tail >> kPlaceBits) - kFirstPiece) + upper];
+    if (std::isnan(piece[0])) [[unlikely]] {
+      const auto start = std::bit_cast<double>(tail & ~kPlaceMask);
+      piece = fit(start, std::bit_cast<double>((tail | kPlaceMask) + 1) - start, upper != 0);
+    }
+    const double t = double(std::int64_t(tail & kPlaceMask)) * 0x1p-48;
+    const double higher = piece[2] + (t - kKnots[2]) * (piece[3] + (t - kKnots[3]) * piece[4]);
+    *quantiles++ = piece[0] + (t - kKnots[0]) * (piece[1] + (t - kKnots[1]) * higher);
   }
-  const double t = double(std::int64_t(tail & kPlaceMask)) * 0x1p-48;
-  const double higher = piece[2] + (t - kKnots[2]) * (piece[3] + (t - kKnots[3]) * piece[4]);
-  return piece[0] + (t - kKnots[0]) * (piece[1] + (t - kKnots[1]) * higher);
 }
 
 SobolSampler::SobolSampler(const std::vector<UnitLaw>& laws) {
@@ -76,15 +78,14 @@ Cubature SobolSampler::operator()(Index points, std::uint64_t seed) {
       std::min(draws, std::size_t{boost::random::default_sobol_table::max_dimension}), points);
   std::mt19937_64 bits(seed);
   Cubature rule{Matrix(points, Index(draws)), Vector::Constant(points, 1 / double(points))};
+  std::vector<std::uint64_t> words(points);
   for (std::size_t draw = 0; draw < draws; ++draw) {
-    QuantileTable& quantile = tables_[table_of_draw_[draw]];
-    double* nodes = rule.nodes.col(Index(draw)).data();
-    std::uint64_t word = bits();
-    nodes[0] = quantile(word);
-    for (std::size_t row = 1; row < std::size_t(points); ++row) {
+    std::uint64_t word = words[0] = bits();
+    for (std::size_t row = 1; row < words.size(); ++row) {
       word = draw < directions.size() ? word ^ directions[draw][std::countr_zero(row)] : bits();
-      nodes[row] = quantile(word);
+      words[row] = word;
     }
+    tables_[table_of_draw_[draw]].look_up(words, rule.nodes.col(Index(draw)).data());
   }
   return rule;
 }

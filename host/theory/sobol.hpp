@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "theory/cubature.hpp"
@@ -15,8 +16,8 @@ class QuantileTable {
   explicit QuantileTable(UnitLaw law);
 
   const UnitLaw& law() const { return law_; }
-  /// At the probability (k + 1/2) / 2^52, where k is the first 52 bits of the word.
-  double operator()(std::uint64_t word);
+  /// For each word, at the probability (k + 1/2) / 2^52, where k is its first 52 bits.
+  void look_up(std::span<const std::uint64_t> words, double* quantiles);
 
  private:
   using Piece = std::array<double, 5>;

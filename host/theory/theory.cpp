@@ -91,6 +91,7 @@ Prediction predict_varying(const Model& model, const std::vector<double>& stepsi
   const Analysis limit(limit_model);
   const bool sound = is_limit_sound(model, limit.limit().theory);
   Prediction prediction{sound ? limit.limit().theory : root_alone(limit.limit().theory)};
+  if (sound) prediction.spectrum = limit.limit().spectrum;
   Theory& theory = prediction.theory;
   theory.largest_stable_alpha.reset();
   theory.stability_basis.clear();
@@ -133,6 +134,11 @@ Matrix windowed_sum(const Matrix& jacobian, const Matrix& covariance, double alp
   Matrix power = Matrix::Zero(one.rows(), one.cols()), square = alpha * jacobian;
   for (auto bits = std::uint64_t(std::llround(steps)); bits != 0; bits >>= 1) {
     if ((bits & 1) != 0) power += square + power * square;
+    // Once a power has decayed to nothing, so have all that it is a factor of.
+    if (bits > 1 && (one + square).isZero(1e-15)) {
+      power = -one;
+      break;
+    }
     square = 2 * square + square * square;
   }
   const Matrix later =
@@ -150,10 +156,11 @@ Prediction predict_model(const Model& model, const std::vector<double>& stepsize
              : theory::predict_fixed(model, stepsizes, target_error);
 }
 
-std::optional<Tensor> window_covariance(const Theory& theory, double alpha, double steps) {
+std::optional<Tensor> window_covariance(const Prediction& prediction, double alpha, double steps) {
+  const Theory& theory = prediction.theory;
   if (!theory.averaged_covariance || !theory.jacobian || !theory.noise_covariance) return {};
   const theory::Matrix jacobian = theory::to_matrix(*theory.jacobian);
-  const theory::Spectrum spectrum(jacobian);
+  const theory::Spectrum& spectrum = *prediction.spectrum;
   if (!(spectrum.contraction_rate(alpha) > 0)) return {};
   const theory::Matrix covariance =
       spectrum.lyapunov(theory::to_matrix(*theory.noise_covariance), alpha);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -7,6 +8,10 @@
 #include "model/model.hpp"
 
 namespace gpu_sweep {
+
+namespace theory {
+class Spectrum;
+}
 
 /// Rough values at one stepsize, to size a run by. They are no prediction, and often exist where
 /// there is none: at a kink, under an active projection, with alpha in the drift.
@@ -25,6 +30,8 @@ struct Prediction {
   /// Where the limit law has no closed form: the limit SDE dY = F~(Y) dt + G^(1/2) dB as a model
   /// with root 0, whose stepsize is the time step and whose iterate is Y itself.
   std::optional<Model> limit_model;
+  /// Of J, where that is Hurwitz and the root regular.
+  std::shared_ptr<const theory::Spectrum> spectrum;
 };
 
 /// Everything that can be said without simulating. With a target root-mean-square error, the
@@ -34,6 +41,6 @@ Prediction predict_model(const Model& model, const std::vector<double>& stepsize
 
 /// The covariance of sqrt(steps) times the average of `steps` stationary iterates, to leading
 /// order in alpha. Empty unless theory has an averaged covariance and the stepsize is stable.
-std::optional<Tensor> window_covariance(const Theory& theory, double alpha, double steps);
+std::optional<Tensor> window_covariance(const Prediction& prediction, double alpha, double steps);
 
 }  // namespace gpu_sweep

@@ -167,6 +167,14 @@ TEST(Jumps, MedianRegressionCarriesItsError) {
   EXPECT_LT(theory.relative_error, 0.03);
 }
 
+TEST(Jumps, ASampledRootIsNoSurerThanOnePoint) {
+  const Theory theory = theory_of(
+      "drift = 'sign([0.31234, -0.62345, 0.73456, 1.14567] + z - x)'; [random.z]; dim = 4" +
+      kNoNoise);
+  EXPECT_TRUE(near(theory.root, {0.31234, -0.62345, 0.73456, 1.14567}, theory.root_error));
+  EXPECT_LT(theory.root_error, 2e-4);
+}
+
 TEST(Jumps, ReluRegressionCarriesItsError) {
   const Theory theory = theory_of(
       "objective = '(relu(dot(a, x)) - relu(dot(a, [1, 2])) - e)^2/2'; root_guess = 0.5; "

@@ -1,6 +1,6 @@
 #include <random>
 
-#include "theory/cubature.hpp"
+#include "theory/sobol.hpp"
 #include "theory/support.hpp"
 
 namespace gpu_sweep::theory_test {
@@ -18,7 +18,7 @@ Matrix random_matrix(Index size, std::mt19937_64& bits) {
 TEST(Properties, LyapunovSolutionsHoldForBadlyScaledNonNormalMatrices) {
   std::mt19937_64 bits(1);
   for (int trial = 0; trial < 200; ++trial) {
-    const Index size = 1 + trial % 7;
+    const Index size = trial < 2 ? 32 : 1 + trial % 7;
     Matrix plain = random_matrix(size, bits);
     plain.triangularView<Eigen::StrictlyUpper>() *= 5;
     plain -= (theory::Spectrum(plain).abscissa() + 0.3) * theory::identity(size);
@@ -57,6 +57,35 @@ TEST(Properties, SparseGridsIntegrateEveryMonomialOfTheirDegree) {
     }
     EXPECT_NEAR(values.sum(), expected, 1e-9) << trial;
   }
+}
+
+TEST(Properties, TabulatedQuantilesAreThoseOfTheLawFarIntoItsTails) {
+  std::mt19937_64 bits(4);
+  std::vector<std::uint64_t> words;
+  for (int trial = 0; trial < 600; ++trial) {
+    const std::uint64_t word = bits() >> trial / 2 % 30;
+    words.push_back(trial % 2 == 0 ? word : ~word);
+  }
+  for (const theory::UnitLaw law : {theory::UnitLaw{Law::gaussian},
+                                    {Law::rademacher},
+                                    {Law::exponential},
+                                    {Law::laplace},
+                                    {Law::student_t, 3},
+                                    {Law::none}}) {
+    std::vector<double> found(words.size());
+    theory::QuantileTable(law).look_up(words, found.data());
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      const double exact = law.quantile((double(words[i] >> 12) + 0.5) * 0x1p-52);
+      EXPECT_NEAR(found[i], exact, 1e-8 * (1 + std::abs(exact))) << int(law.law) << ' ' << words[i];
+    }
+  }
+}
+
+TEST(Properties, SobolPointsFillEveryCellOfAGrid) {
+  const Matrix points = theory::SobolSampler({{Law::none}, {Law::none}})(256, 5).nodes;
+  Matrix counts = Matrix::Zero(16, 16);
+  for (const auto point : points.rowwise()) ++counts(Index(16 * point[0]), Index(16 * point[1]));
+  EXPECT_TRUE(counts.isOnes());
 }
 
 Spec random_chain_spec(std::mt19937_64& bits, bool reads_next) {

@@ -102,16 +102,18 @@ TEST(Exact, CorrelatedAdditiveNoiseOfAnyKind) {
 
 TEST(Exact, WindowCovarianceIsTheSumOverLags) {
   const double alpha = 0.05;
-  const Theory theory = theory_of("drift = '-x'");
-  for (const int steps : {1, 7, 400}) {
+  const Prediction line = predict_model(model_of("drift = '-x'"), {});
+  for (const int steps : {1, 7, 400, 5000}) {
     double sum = 1;
     for (int lag = 1; lag < steps; ++lag)
       sum += 2 * (1 - double(lag) / steps) * std::pow(1 - alpha, lag);
-    EXPECT_TRUE(near(window_covariance(theory, alpha, steps), {sum * alpha / (2 - alpha)}));
+    EXPECT_TRUE(near(window_covariance(line, alpha, steps), {sum * alpha / (2 - alpha)}));
   }
-  const Theory plane = theory_of("drift = 'A*x'; [params]; A = [[-1, 2], [0, -3]]");
-  EXPECT_TRUE(near(window_covariance(plane, alpha, 1e12), plane.averaged_covariance.value().data));
-  EXPECT_FALSE(window_covariance(theory, 2.5, 100));
+  const Prediction plane =
+      predict_model(model_of("drift = 'A*x'; [params]; A = [[-1, 2], [0, -3]]"), {});
+  EXPECT_TRUE(
+      near(window_covariance(plane, alpha, 1e12), plane.theory.averaged_covariance.value().data));
+  EXPECT_FALSE(window_covariance(line, 2.5, 100));
 }
 
 TEST(Stepsize, LangevinDynamicsIsExactWithNoLimitLaw) {
