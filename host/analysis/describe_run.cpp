@@ -20,20 +20,28 @@ std::optional<Estimate> estimate_if_any(const std::optional<Jackknifed>& statist
 }
 
 Estimate scaled_tensor(const Entries& entries, const Jackknifed& moments, const Values& scale) {
-  return entries.expand((moments * entries.products(1.0 / scale)).estimate());
+  const Values factors = entries.products(1.0 / scale);
+  return entries.expand({tensor_of(moments.value * factors), tensor_of(moments.error() * factors)});
+}
+
+/// The error of a moment of one order rests on the moment of twice that order.
+Estimate with_known_error(const RunData& data, int order, Estimate moment) {
+  if (data.foreseen().finite_moments < 2 * order) std::ranges::fill(moment.error.data, kMissing);
+  return moment;
 }
 
 void add_moments(const RunData& data, const Measurement& measured, const Values& scale, Run& run) {
   if (measured.plain_mean) {
     const Values root = values_of(data.run.centre) - data.offset;
-    run.mean = (*measured.plain_mean + root).estimate();
+    run.mean = with_known_error(data, 1, (*measured.plain_mean + root).estimate());
   }
   if (measured.bias) {
-    run.bias = measured.bias->estimate();
-    run.bias_plain = measured.plain_mean->estimate();
+    run.bias = with_known_error(data, 1, measured.bias->estimate());
+    run.bias_plain = with_known_error(data, 1, measured.plain_mean->estimate());
   }
   if (!measured.covariance) return;
-  run.covariance = scaled_tensor(Entries::tallied(data.dim, 2), *measured.covariance, scale);
+  run.covariance = with_known_error(
+      data, 2, scaled_tensor(Entries::tallied(data.dim, 2), *measured.covariance, scale));
   run.skewness = estimate_if_any(measured.skewness);
   run.kurtosis = estimate_if_any(measured.kurtosis);
   const auto tensor = [&](std::size_t order) {
@@ -74,9 +82,10 @@ void add_laws(const RunData& data, const Measurement& measured, const Values& sc
     run.characteristic_residual = describe_residual(data, *measured.characteristic_residual);
   }
   if (measured.average_covariance) {
-    run.average = {Entries::tallied(data.dim, 2).expand(measured.average_covariance->estimate()),
-                   measured.window_covariance,
-                   average_densities(data)};
+    run.average = {
+        with_known_error(
+            data, 2, Entries::tallied(data.dim, 2).expand(measured.average_covariance->estimate())),
+        measured.window_covariance, average_densities(data)};
   }
 }
 
@@ -121,10 +130,15 @@ std::vector<std::string> run_notes(const RunData& data, const Measurement& measu
   }
   if (measured.finite_moments < 4) {
     const bool foreseen = measured.finite_moments == data.foreseen().finite_moments;
-    notes.push_back(fmt::format(
-        "Moments of order {} and above are withheld: {}.{}", measured.finite_moments + 1,
-        foreseen ? "they are infinite" : "a few chains dominate their sums",
-        measured.covariance ? " The error bar of the covariance is then only a rough guide." : ""));
+    notes.push_back(
+        fmt::format("Moments of order {} and above are withheld: {}.", measured.finite_moments + 1,
+                    foreseen ? "they are infinite" : "a few chains dominate their sums"));
+    const int order = measured.covariance ? 2 : 1;
+    if (measured.plain_mean) {
+      notes.back() += fmt::format(
+          " The standard error of the {} is then {}.", order == 2 ? "covariance" : "mean",
+          data.foreseen().finite_moments < 2 * order ? "unknown" : "only a rough guide");
+    }
   }
   return notes;
 }

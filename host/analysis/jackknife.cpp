@@ -38,6 +38,7 @@ Jackknifed& Jackknifed::add(double weight, const Jackknifed& other) {
 Jackknifed combine(const Jackknifed& a, const Jackknifed& b,
                    const std::function<Values(const Values&, const Values&)>& function) {
   Jackknifed result{.value = function(a.value, b.value), .groups = std::min(a.groups, b.groups)};
+  result.deviations.reserve(a.deviations.size());
   for (std::size_t g = 0; g < a.deviations.size(); ++g) {
     result.deviations.push_back(function(a.value + a.deviations[g], b.value + b.deviations[g]));
     result.deviations.back() -= result.value;
@@ -88,14 +89,16 @@ std::vector<Sample> Groups::each() const {
 
 Jackknifed Groups::jackknife(const std::function<Values(const Sample&)>& statistic) const {
   Jackknifed result{.value = statistic(all()), .groups = members_.size()};
-  result.deviations.assign(tallies_->size() + 1, Values(0.0, result.size()));
-  if (members_.size() < 2) return result;
+  result.deviations.resize(tallies_->size() + 1);
   for (const std::size_t g : members_) {
+    if (members_.size() < 2) break;
     const Tally& group = (*tallies_)[g];
+    Values& deviation = result.deviations[g] = statistic({total_, &group});
     // This weight makes the variance of a mean unbiased whatever the groups' sizes.
-    const double weight = std::sqrt(1 - group.sums[size_place_] / chains());
-    const Values without = statistic({total_, &group});
-    result.deviations[g] = weight * (without - result.value);
+    deviation = std::sqrt(1 - group.sums[size_place_] / chains()) * (deviation - result.value);
+  }
+  for (Values& deviation : result.deviations) {
+    if (deviation.size() == 0) deviation.resize(result.size());
   }
   return result;
 }

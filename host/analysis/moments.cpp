@@ -168,7 +168,7 @@ Jackknifed average_covariance(const RunData& data, const Entries& entries) {
   for (std::size_t e = 0; e < entries.size(); ++e) {
     products.push_back(layout.average_product(entries[e][0], entries[e][1]));
   }
-  const Jackknifed covariance = data.groups.jackknife([&](const Sample& sample) {
+  Jackknifed covariance = data.groups.jackknife([&](const Sample& sample) {
     const double chains = data.survivors(sample);
     const Values sums =
         tabulate(data.dim, [&](std::size_t i) { return sample.sum(layout.average(i)); });
@@ -177,7 +177,8 @@ Jackknifed average_covariance(const RunData& data, const Entries& entries) {
              (chains - 1);
     });
   });
-  return covariance * Values(entries.products(data.unit) * static_cast<double>(data.run.steps));
+  return std::move(covariance) *
+         Values(entries.products(data.unit) * static_cast<double>(data.run.steps));
 }
 
 }  // namespace gpu_sweep

@@ -26,7 +26,8 @@ std::string number(double value, int digits) {
 }
 
 std::string with_error(double value, double error) {
-  if (!std::isfinite(value) || !std::isfinite(error)) return number(value, 6);
+  if (!std::isfinite(value)) return {};
+  if (!std::isfinite(error)) return number(value, 6) + " ± unknown";
   if (error <= 1e-8 * std::abs(value) || error < 1e-300) {
     return fmt::format("{} ± {}", number(value, 9), number(error, 1));
   }

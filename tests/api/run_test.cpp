@@ -133,6 +133,22 @@ TEST(HeavyTails, WithholdTheMomentsThatDoNotExist) {
   expect_upheld(result, {"covariance"});
 }
 
+TEST(HeavyTails, LeaveTheErrorOfAVarianceUnknown) {
+  const auto with_df = [](const std::string& df) {
+    return run_toml("model.drift = '-x'\nnoise = { law = 'student-t', df = " + df +
+                    " }\nsweep = { alpha = 0.1, chains = 4096, burn_in = 100, steps = 200 }");
+  };
+  const Result heavy = with_df("3.5");
+  const StepsizeRun& measured = heavy.runs[0];
+  EXPECT_GT(measured.covariance.value().value[0], 0);
+  EXPECT_TRUE(std::isnan(measured.covariance.value().error[0]));
+  EXPECT_TRUE(std::isnan(measured.average.value().covariance.error[0]));
+  EXPECT_TRUE(agrees(measured.bias, {0}));
+  EXPECT_THAT(measured.notes, Contains(HasSubstr("error of the covariance is then unknown")));
+  EXPECT_THAT(to_text(heavy), HasSubstr("± unknown"));
+  EXPECT_TRUE(agrees(with_df("9").runs[0].covariance, {1 / 1.9}));
+}
+
 TEST(HeavyTails, ThatTheoryCannotSeeAreCaughtByOneGroupsShare) {
   // The drift is that of the last test far from the root, and tame at it.
   const Result result = run_toml(R"(
@@ -141,6 +157,66 @@ TEST(HeavyTails, ThatTheoryCannotSeeAreCaughtByOneGroupsShare) {
     noise.law = 'gaussian'
     sweep = { alpha = 0.9, chains = 2e4, burn_in = 200, steps = 2000 })");
   EXPECT_FALSE(result.runs[0].covariance);
+}
+
+TEST(Extrapolation, CancelsThePowerThatItIsGiven) {
+  // The stationary mean is alpha^power, so the right order extrapolates it to 0.
+  for (const double power : {0.5, 2.0}) {
+    Spec spec = parse_spec(R"(
+      model.drift = 'alpha^power - x'
+      sweep = { alpha = [0.4, 0.2], chains = 8192, burn_in = 100, steps = 400, record = [400] })");
+    spec.params["power"] = Tensor::scalar(power);
+    for (const double order : {power, 1.0}) {
+      SCOPED_TRACE(testing::Message() << "power " << power << ", order " << order);
+      spec.sweep.extrapolation_order = order;
+      const Result result = run(spec);
+      const double mean = order == power ? 0 : 2 * std::pow(0.2, power) - std::pow(0.4, power);
+      const double error = mean - result.theory.root.value()[0];
+      EXPECT_TRUE(agrees(result.fits.extrapolated_bias.at(0).bias, {error}));
+      const Estimate& paired = result.runs[1].curve.value().extrapolated.mean_error;
+      EXPECT_TRUE(agrees(paired, {error}));
+      EXPECT_LT(paired.error[0], 2e-3);
+    }
+  }
+}
+
+TEST(Average, HasTheHistogramOfItsGaussianLaw) {
+  constexpr double kAlpha = 0.1, kChains = 1e5, kSteps = 50;
+  const Result result = run_toml(
+      "model.drift = '3 - x'\nsweep = { alpha = 0.1, chains = 1e5, burn_in = 200, steps = 50 }");
+  // Of sqrt(steps) times the average of an AR(1), about the root.
+  double variance = 1;
+  for (int lag = 1; lag < kSteps; ++lag)
+    variance += 2 * (1 - lag / kSteps) * std::pow(1 - kAlpha, lag);
+  variance *= kAlpha / (2 - kAlpha);
+  const auto below = [&](double y) { return std::erfc(-y / std::sqrt(2 * variance)) / 2; };
+
+  const Density& histogram = result.runs[0].average.value().density.at(0);
+  double total = histogram.below + histogram.above, compared = 0;
+  for (std::size_t bin = 0; bin < histogram.value.size(); ++bin) {
+    const double left = histogram.edges[bin], right = histogram.edges[bin + 1];
+    const double found = histogram.value[bin] * (right - left), mass = below(right) - below(left);
+    total += found;
+    if (mass * kChains < 100) continue;
+    compared += mass;
+    EXPECT_NEAR(found, mass, kErrors * std::sqrt(mass / kChains)) << "bin " << bin;
+  }
+  EXPECT_NEAR(total, 1, 1e-12);
+  EXPECT_GT(compared, 0.98);
+}
+
+TEST(LargeTables, AreSharedByTheCasesAndOnlyNamedInTheResult) {
+  constexpr std::size_t kStates = 600;
+  Spec spec = parse_spec(
+      "model.drift = 'c*dot(a[s], a[s]) - x'\nnoise.law = 'none'\nmarkov.transition = "
+      "[[1]]\nparams.c = 1\nsweep = { alpha = 0.1, params.c = [1, 2] }");
+  spec.params["a"] = Tensor::filled({kStates, kStates}, 0.1);
+  spec.markov.value().transition.value().value = Tensor::filled({kStates, kStates}, 1.0 / kStates);
+  const Result result = predict(spec);
+  EXPECT_NEAR(result.cases.at(0).theory.root.value()[0], 6, 1e-10);
+  EXPECT_NEAR(result.cases.at(1).theory.root.value()[0], 12, 1e-10);
+  EXPECT_EQ(result.cases[1].spec.params.at("a").size(), 0);
+  EXPECT_EQ(to_json({.spec = result.spec}), to_json({.spec = spec}));
 }
 
 TEST(NoNoise, ChainsReachTheRootBeforeTheyAreMeasured) {

@@ -33,7 +33,7 @@ TEST(Numbers, ValueIsRoundedToItsError) {
   EXPECT_EQ(with_error(-1e-6, 0.001), "0.0000 ± 0.0010");
   EXPECT_EQ(with_error(2.5e7, 4e5), "(2.500 ± 0.040)e7");
   EXPECT_EQ(with_error(0, 0), "0 ± 0");
-  EXPECT_EQ(with_error(0.25, kMissing), "0.25");
+  EXPECT_EQ(with_error(0.25, kMissing), "0.25 ± unknown");
   EXPECT_EQ(with_error(kMissing, 1), "");
 }
 
