@@ -1,18 +1,21 @@
-// gpu_sweep._core: the public C++ API as it is. The Python package adds only conveniences.
+// gpu_sweep._core: the C++ API as it is. The Python package adds only conveniences.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include <exception>
+#include <memory>
 
 #include "gpu_sweep/gpu_sweep.hpp"
 #include "gpu_sweep/report.hpp"
 #include "gpu_sweep/spec_io.hpp"
+#include "report/json.hpp"
 
 namespace gpu_sweep {
 namespace {
@@ -35,7 +38,7 @@ Spec load_layers(std::optional<std::filesystem::path> file, std::vector<std::str
 }
 
 /// An exception from Python, Ctrl-C included, is held until the run has stopped and saved its work.
-Result run_interruptibly(const Spec& spec, RunOptions options,
+Result run_interruptibly(Spec& spec, RunOptions options,
                          const std::function<void(Progress)>& on_progress,
                          const std::function<void(std::string)>& on_note) {
   std::exception_ptr raised;
@@ -52,7 +55,7 @@ Result run_interruptibly(const Spec& spec, RunOptions options,
   options.on_progress = [&](const Progress& now) { return call_python(on_progress, now); };
   options.on_note = [&](const std::string& note) { call_python(on_note, note); };
   try {
-    Result result = run(spec, options);
+    Result result = run(std::move(spec), options);
     if (!raised) return result;
   } catch (const RunError&) {
     if (!raised) throw;
@@ -70,6 +73,16 @@ std::vector<std::optional<OutputArray>> final_states(const nb::handle_t<Result>&
     }
   }
   return views;
+}
+
+/// The result's JSON, and the numbers of all its arrays.
+std::pair<std::string, nb::ndarray<nb::numpy, double>> to_parts(const Result& result) {
+  auto numbers = std::make_unique<std::vector<double>>();
+  std::string json = report::json_beside_numbers(result, *numbers);
+  const nb::capsule owner(
+      numbers.get(), [](void* held) noexcept { delete static_cast<std::vector<double>*>(held); });
+  std::vector<double>& owned = *numbers.release();
+  return {std::move(json), {owned.data(), {owned.size()}, owner}};
 }
 
 void bind_options(nb::module_& m) {
@@ -103,6 +116,7 @@ void bind_result(nb::module_& m) {
   nb::class_<Result>(m, "Result")
       .def_ro("cases", &Result::cases)
       .def("final_states", &final_states)
+      .def("to_parts", &to_parts)
       .def("to_text", &to_text, WithoutGil())
       .def("to_json", &to_json, WithoutGil())
       .def("to_csv", &to_csv, WithoutGil())
@@ -123,7 +137,11 @@ NB_MODULE(_core, m) {
   bind_options(m);
   bind_result(m);
   m.def("load_spec", &load_layers, "file"_a.none(), "json"_a, "arrays"_a);
-  m.def("predict", &predict, "spec"_a, "target_error"_a.none(), WithoutGil());
+  // These two use the spec up, so that its tables need no copy.
+  const auto predict_from = [](Spec& used, std::optional<double> target_error) {
+    return predict(std::move(used), target_error);
+  };
+  m.def("predict", predict_from, "spec"_a, "target_error"_a.none(), WithoutGil());
   m.def("run", &run_interruptibly, "spec"_a, "options"_a, "on_progress"_a, "on_note"_a,
         WithoutGil());
   m.def("devices", &devices, WithoutGil());

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
+#include <array>
 #include <cmath>
 #include <concepts>
-#include <iterator>
 #include <string>
 #include <string_view>
 
@@ -27,9 +27,11 @@ class Csv {
 
  private:
   void put(std::string_view text) { text_ += csv_field(text); }
-  void put(std::integral auto count) { fmt::format_to(std::back_inserter(text_), "{}", count); }
+  void put(std::integral auto count) { text_ += std::to_string(count); }
   void put(double value) {
-    if (std::isfinite(value)) fmt::format_to(std::back_inserter(text_), "{}", value);
+    std::array<char, 32> digits;
+    if (std::isfinite(value))
+      text_.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
   }
 
   std::string text_;

@@ -8,6 +8,13 @@
 /// The keys of result.json. Each list serves both for writing and for reading.
 namespace gpu_sweep::report {
 
+constexpr int kFormat = 1;
+
+template <class T, template <class...> class Template>
+constexpr bool kIsA = false;
+template <template <class...> class Template, class... Arguments>
+constexpr bool kIsA<Template<Arguments...>, Template> = true;
+
 template <class T, class Record>
 concept Is = std::same_as<std::remove_const_t<T>, Record>;
 

@@ -123,7 +123,10 @@ std::vector<std::string> plot_clauses(const Panel& panel, std::size_t& row) {
   if (panel.heat) {
     // Browsers blur a bitmap, which suits a density but not a small matrix.
     const bool crisp = panel.heat->is_signed && panel.heat->cells.size() <= kCrispCells;
-    add(panel.heat->cells.size(), "1:2:(valid(4) ? $4 : NaN)",
+    // An expression costs gnuplot system calls for each cell.
+    const bool whole = std::ranges::all_of(
+        panel.heat->cells, [](const HeatMap::Cell& cell) { return std::isfinite(cell.value); });
+    add(panel.heat->cells.size(), whole ? "1:2:4" : "1:2:(valid(4) ? $4 : NaN)",
         crisp ? "with image pixels" : "with image");
   }
   for (const Series& series : panel.series) {

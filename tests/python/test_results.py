@@ -30,6 +30,17 @@ def test_a_result_has_the_keys_of_its_json(result):
     assert_array_equal(result["theory"]["root"], document["theory"]["root"])
 
 
+def test_arrays_hold_the_numbers_of_the_json(small):
+    settings = {**small, "drift": "-x", "dim": 2, "noise": {"law": "student-t", "df": 3.5}}
+    result = gpu_sweep.run(**settings)
+    stored = json.loads(result.to_json())["runs"][0]["covariance"]
+    assert_array_equal(result.runs[0].covariance.value, stored["value"])
+    assert stored["stderr"] == [[None, None], [None, None]]
+    assert np.isnan(result.runs[0].covariance.stderr).all()
+    wells = gpu_sweep.predict(drift="x - x^3", root_guess=0.5)
+    assert_allclose(wells.theory.other_roots, [[-1]])
+
+
 def test_the_table_holds_the_same_numbers(result):
     table = result.to_pandas()
     assert_allclose(table[table.quantity == "covariance"].value, variances(result), rtol=1e-14)

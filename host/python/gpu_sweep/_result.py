@@ -4,6 +4,7 @@ import html
 import io
 import json
 import logging
+import math
 from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
@@ -28,7 +29,7 @@ class Record(SimpleNamespace):
 def holds_numbers(value: Any) -> bool:
     while isinstance(value, list) and value:
         value = value[0]
-    return value is None or isinstance(value, int | float)
+    return value is None or isinstance(value, int | float | np.ndarray)
 
 
 def convert(value: Any) -> Any:
@@ -42,18 +43,31 @@ def convert(value: Any) -> Any:
     return array.astype(np.float64) if array.dtype == object else array  # null becomes NaN
 
 
+def read_document(native: _core.Result) -> Any:
+    """The result's JSON, whose arrays are views of one buffer and never pass through text."""
+    text, numbers = native.to_parts()
+
+    def array_or_table(table: dict[str, Any]) -> Any:
+        if not isinstance(table.get("#"), int) or "shape" not in table:
+            return table
+        first, shape = table["#"], table["shape"]
+        return numbers[first : first + math.prod(shape)].reshape(shape)
+
+    return json.loads(text, object_hook=array_or_table)
+
+
 class Result(Record):
     """What `run` and `predict` return: the keys of result.json, as attributes."""
 
     __slots__ = ("_native",)
 
-    def __init__(self, native: _core.Result) -> None:
+    def __init__(self, native: _core.Result, document: Any = None) -> None:
         self._native = native
-        document = json.loads(native.to_json())
+        document = document or read_document(native)
         spec, cases = document.pop("spec"), document.pop("cases", None)
         super().__init__(**vars(convert(document)), spec=spec)
         if cases:
-            self.cases = [Result(case) for case in native.cases]
+            self.cases = [Result(*case) for case in zip(native.cases, cases, strict=True)]
         for index, states in enumerate(native.final_states()):
             self.runs[index].final_states = states
 

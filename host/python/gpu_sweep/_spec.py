@@ -17,7 +17,7 @@ SpecSource = Path | Mapping[str, Any] | None
 def as_numbers(value: Any) -> NDArray[np.float64]:
     """Masked entries become NaN, which the loader refuses."""
     try:
-        numbers = np.asanyarray(value).astype(np.float64, order="C", casting="same_kind")
+        numbers = np.asanyarray(value).astype(np.float64, "C", casting="same_kind", copy=False)
     except (TypeError, ValueError) as error:
         kind = type(value).__name__
         raise _core.InputError(f"this {kind} is not an array of real numbers: {error}") from None

@@ -1,9 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
-#include <span>
 
 #include "gpu_sweep/errors.hpp"
 #include "gpu_sweep/report.hpp"
@@ -18,76 +16,6 @@ namespace report {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-constexpr int kFormat = 1;
-
-template <class T, template <class...> class Template>
-constexpr bool kIsA = false;
-template <template <class...> class Template, class... Arguments>
-constexpr bool kIsA<Template<Arguments...>, Template> = true;
-
-class Writer {
- public:
-  template <class T>
-  static Json encode(const T& value) {
-    if constexpr (std::is_same_v<T, double>) {
-      return std::isfinite(value) ? Json(value) : Json();
-    } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::string>) {
-      return value;
-    } else if constexpr (std::is_enum_v<T>) {
-      return std::string(spelling(value));
-    } else if constexpr (std::is_same_v<T, Tensor>) {
-      return nested(value.shape, value.data);
-    } else if constexpr (std::is_same_v<T, Spec>) {
-      return spec_to_json(value);
-    } else if constexpr (kIsA<T, std::optional>) {
-      return value ? encode(*value) : Json();
-    } else if constexpr (kIsA<T, std::vector>) {
-      Json list = Json::array();
-      for (const auto& item : value) list.push_back(encode(item));
-      return list;
-    } else if constexpr (kIsA<T, std::map>) {
-      Json object = Json::object();
-      for (const auto& [key, item] : value) object[key] = encode(item);
-      return object;
-    } else {
-      Writer writer;
-      fields(writer, value);
-      Json object = Json::object();
-      // An ordered object copies what it holds whenever it grows.
-      object.get_ref<Json::object_t&>().reserve(writer.members_.size());
-      for (auto& [key, item] : writer.members_) object[key] = std::move(item);
-      return object;
-    }
-  }
-
-  void format() { members_.emplace_back("format", kFormat); }
-
-  /// What does not apply is left out.
-  template <class T>
-  void operator()(const char* key, const T& value) {
-    if constexpr (std::is_same_v<T, std::string>) {
-      if (value.empty()) return;
-    }
-    Json json = encode(value);
-    if (!json.empty() || std::is_same_v<T, double> || std::is_same_v<T, Tensor>) {
-      members_.emplace_back(key, std::move(json));
-    }
-  }
-
- private:
-  static Json nested(std::span<const std::size_t> shape, std::span<const double> data) {
-    if (shape.empty()) return encode(data.front());
-    Json list = Json::array();
-    for (std::size_t i = 0; i < shape.front(); ++i) {
-      const std::size_t stride = data.size() / shape.front();
-      list.push_back(nested(shape.subspan(1), data.subspan(i * stride, stride)));
-    }
-    return list;
-  }
-
-  std::vector<std::pair<const char*, Json>> members_;
-};
 
 class Reader {
  public:
@@ -183,28 +111,6 @@ class Reader {
   std::string place_;
 };
 
-std::string on_one_line(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-/// Indented, but with each array of numbers on one line.
-void lay_out(const Json& json, const std::string& indent, std::string& text) {
-  const bool has_lines = json.is_structured() && !json.empty() &&
-                         (json.is_object() || json.front().is_object() || json.front().is_string());
-  if (!has_lines) {
-    text += on_one_line(json);
-    return;
-  }
-  const std::string inner = indent + "  ";
-  const char* separator = json.is_object() ? "{\n" : "[\n";
-  for (auto item = json.begin(); item != json.end(); ++item) {
-    text += std::exchange(separator, ",\n") + inner;
-    if (json.is_object()) text += on_one_line(item.key()) + ": ";
-    lay_out(*item, inner, text);
-  }
-  text += '\n' + indent + (json.is_object() ? '}' : ']');
-}
-
 }  // namespace
 
 Result parse_result(const std::string& json, const std::string& name) {
@@ -218,12 +124,6 @@ Result parse_result(const std::string& json, const std::string& name) {
 }
 
 }  // namespace report
-
-std::string to_json(const Result& result) {
-  std::string text;
-  report::lay_out(report::Writer::encode(result), "", text);
-  return text + '\n';
-}
 
 Result result_from_json(const std::string& json) {
   return report::parse_result(json, "result.json");

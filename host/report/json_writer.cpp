@@ -1,0 +1,167 @@
+#include <fmt/compile.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <span>
+
+#include "gpu_sweep/report.hpp"
+#include "report/fields.hpp"
+#include "report/json.hpp"
+#include "report/names.hpp"
+#include "report/queries.hpp"
+#include "spec/spec_json.hpp"
+
+namespace gpu_sweep {
+namespace report {
+namespace {
+
+/// Writes indented JSON, but with each array of numbers on one line. It builds no tree, as a
+/// result can hold millions of numbers.
+class Writer {
+ public:
+  explicit Writer(std::vector<double>* numbers) : numbers_(numbers) {}
+
+  std::string document(const Result& result) {
+    write(result);
+    return std::move(text_ += '\n');
+  }
+
+  void format() { (*this)("format", kFormat); }
+
+  /// What does not apply is left out.
+  template <class T>
+  void operator()(const char* key, const T& value) {
+    const std::size_t before = text_.size(), start = member(key, value);
+    if constexpr (!std::is_same_v<T, double> && !std::is_same_v<T, Tensor>) {
+      const std::string_view written = std::string_view(text_).substr(start);
+      if (written == "null" || written == "[]" || written == "{}" || written == "\"\"")
+        text_.resize(before);
+    }
+  }
+
+ private:
+  using Tree = nlohmann::ordered_json;
+
+  template <class T>
+  void write(const T& value) {
+    if constexpr (std::is_same_v<T, double>) {
+      number(value);
+    } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::string>) {
+      on_one_line(value);
+    } else if constexpr (std::is_enum_v<T>) {
+      on_one_line(spelling(value));
+    } else if constexpr (std::is_same_v<T, Tensor>) {
+      numbers_ != nullptr&& value.rank() > 0 ? set_aside(value) : nested(value.shape, value.data);
+    } else if constexpr (std::is_same_v<T, Spec>) {
+      write(spec_to_json(value));
+    } else if constexpr (std::is_same_v<T, Tree>) {
+      tree(value);
+    } else if constexpr (kIsA<T, std::optional>) {
+      value ? write(*value) : void(text_ += "null");
+    } else if constexpr (kIsA<T, std::vector>) {
+      list(value);
+    } else if constexpr (kIsA<T, std::map>) {
+      object([&] {
+        for (const auto& [key, item] : value) member(key, item);
+      });
+    } else {
+      object([&] { fields(*this, value); });
+    }
+  }
+
+  void tree(const Tree& value) {
+    if (value.is_array()) return list(value);
+    if (value.is_number_float()) return number(value.get<double>());
+    if (!value.is_object()) return on_one_line(value);
+    object([&] {
+      for (const auto& item : value.items()) member(item.key(), item.value());
+    });
+  }
+
+  void on_one_line(const Tree& value) {
+    text_ += value.dump(-1, ' ', false, Tree::error_handler_t::replace);
+  }
+
+  void number(double value) {
+    if (!std::isfinite(value)) return void(text_ += "null");
+    std::array<char, 32> digits;
+    text_.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
+    // Readers keep a whole number with a point as a real one.
+    if (std::abs(value) < 1e16 && value == double(std::int64_t(value))) text_ += ".0";
+  }
+
+  void nested(std::span<const std::size_t> shape, std::span<const double> data) {
+    if (shape.empty()) return number(data.front());
+    text_ += '[';
+    const std::size_t stride = data.size() / std::max<std::size_t>(shape.front(), 1);
+    for (std::size_t i = 0; i < shape.front(); ++i) {
+      if (i > 0) text_ += ',';
+      nested(shape.subspan(1), data.subspan(i * stride, stride));
+    }
+    text_ += ']';
+  }
+
+  void set_aside(const Tensor& tensor) {
+    on_one_line({{"#", numbers_->size()}, {"shape", tensor.shape}});
+    for (const double value : tensor.data)
+      numbers_->push_back(std::isfinite(value) ? value : kMissing);
+  }
+
+  std::string new_line() const { return '\n' + std::string(2 * depth_, ' '); }
+
+  template <class Members>
+  void object(const Members& write_members) {
+    text_ += '{';
+    ++depth_;
+    write_members();
+    --depth_;
+    text_ += text_.back() == '{' ? "}" : new_line() + '}';
+  }
+
+  /// Returns where the value starts.
+  template <class T>
+  std::size_t member(const std::string& key, const T& value) {
+    text_ += text_.back() == '{' ? new_line() : ',' + new_line();
+    on_one_line(key);
+    text_ += ": ";
+    const std::size_t start = text_.size();
+    write(value);
+    return start;
+  }
+
+  /// Objects and texts take a line each.
+  template <class Items>
+  void list(const Items& items) {
+    text_ += '[';
+    const std::size_t first = text_.size();
+    std::string line;
+    ++depth_;
+    for (const auto& item : items) {
+      const bool is_first = text_.size() == first;
+      if (!is_first) (text_ += ',') += line;
+      write(item);
+      if (is_first && (text_[first] == '{' || text_[first] == '"'))
+        text_.insert(first, line = new_line());
+    }
+    --depth_;
+    text_ += line.empty() ? "]" : new_line() + ']';
+  }
+
+  std::vector<double>* numbers_;
+  std::string text_;
+  std::size_t depth_ = 0;
+};
+
+}  // namespace
+
+std::string json_beside_numbers(const Result& result, std::vector<double>& numbers) {
+  return Writer(&numbers).document(result);
+}
+
+}  // namespace report
+
+std::string to_json(const Result& result) { return report::Writer(nullptr).document(result); }
+
+}  // namespace gpu_sweep
