@@ -82,7 +82,7 @@ std::pair<std::string, nb::ndarray<nb::numpy, double>> to_parts(const Result& re
   const nb::capsule owner(
       numbers.get(), [](void* held) noexcept { delete static_cast<std::vector<double>*>(held); });
   std::vector<double>& owned = *numbers.release();
-  return {std::move(json), {owned.data(), {owned.size()}, owner}};
+  return {std::move(json), nb::ndarray<nb::numpy, double>(owned.data(), {owned.size()}, owner)};
 }
 
 void bind_options(nb::module_& m) {

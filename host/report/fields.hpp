@@ -11,9 +11,9 @@ namespace gpu_sweep::report {
 constexpr int kFormat = 1;
 
 template <class T, template <class...> class Template>
-constexpr bool kIsA = false;
+inline constexpr bool kIsA = false;
 template <template <class...> class Template, class... Arguments>
-constexpr bool kIsA<Template<Arguments...>, Template> = true;
+inline constexpr bool kIsA<Template<Arguments...>, Template> = true;
 
 template <class T, class Record>
 concept Is = std::same_as<std::remove_const_t<T>, Record>;

@@ -97,3 +97,12 @@ def test_a_target_error_brings_advice():
     advice = gpu_sweep.predict(drift="-x", alpha=0.1, target_error=0.05).theory.advice
     stationary_error = (advice.last.alpha / (2 - advice.last.alpha)) ** 0.5
     assert 0.025 < stationary_error <= 0.05
+
+
+def test_a_long_list_is_read_as_an_array_is():
+    rows = np.linspace(0, 2, 30_000).reshape(-1, 2).tolist()
+    settings = {"drift": "y[s] - x", "markov": {"stay": 0}, "noise": "none"}
+    root = gpu_sweep.predict(params={"y": rows}, **settings).theory.root
+    assert root == pytest.approx(np.mean(rows, axis=0))
+    with pytest.raises(gpu_sweep.InputError, match=r"params\.y"):
+        gpu_sweep.predict(params={"y": [*rows, [1.0]]}, **settings)

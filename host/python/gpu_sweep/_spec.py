@@ -1,5 +1,6 @@
 """Hands a path, a dict and keywords to the spec loader that the command line uses."""
 
+import contextlib
 import json
 import os
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ from . import _core
 
 Path = str | os.PathLike[str]
 SpecSource = Path | Mapping[str, Any] | None
+LONGEST_LIST = 10_000
 
 
 def as_numbers(value: Any) -> NDArray[np.float64]:
@@ -22,6 +24,20 @@ def as_numbers(value: Any) -> NDArray[np.float64]:
         kind = type(value).__name__
         raise _core.InputError(f"this {kind} is not an array of real numbers: {error}") from None
     return np.ma.filled(numbers, np.nan)
+
+
+def with_arrays(value: Any) -> Any:
+    """Long lists of numbers become arrays, which need not pass through text."""
+    if isinstance(value, Mapping):
+        return {key: with_arrays(item) for key, item in value.items()}
+    size, first = 1, value
+    while isinstance(first, list) and first and size <= LONGEST_LIST:
+        size, first = size * len(first), first[0]
+    if size > LONGEST_LIST:
+        with contextlib.suppress(ValueError):  # the loader explains what is wrong with it
+            if (array := np.array(value)).dtype.kind in "if":
+                return array
+    return value
 
 
 def load_spec(source: SpecSource, settings: Mapping[str, Any]) -> _core.Spec:
@@ -40,7 +56,7 @@ def load_spec(source: SpecSource, settings: Mapping[str, Any]) -> _core.Spec:
 
     def to_json(layer: Mapping[str, Any]) -> str:
         try:
-            return json.dumps(layer, default=encode, allow_nan=False)
+            return json.dumps(with_arrays(layer), default=encode, allow_nan=False)
         except _core.InputError:
             raise
         except ValueError as error:
