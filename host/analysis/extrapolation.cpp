@@ -74,11 +74,13 @@ class SweepFit {
     if (corrections == 0) return result;
     const std::size_t fewer = count - std::max<std::size_t>(1, count / 3);
     result.allowance = beyond_noise(result.limit - fit(fewer, expansion.order, corrections - 1));
-    // The last correction may be small by accident, so a share of the whole one is added.
+    // The last correction may be small by accident, so a share of the whole one is added. The
+    // terms that are left out weigh more in a fit that reaches further.
+    const double share = count > kCheckedPoints ? 0.25 : 0.1;
     const Jackknifed uncorrected = fit(leading_terms(), expansion.order, 0);
-    result.allowance += 0.1 * beyond_noise(result.limit - uncorrected);
-    // With points to spare, the next correction can be tried outright.
-    if (count > leading_terms() + corrections + 1) {
+    result.allowance += share * beyond_noise(result.limit - uncorrected);
+    // With a point to spare, the next correction can be tried outright.
+    if (count > leading_terms() + corrections) {
       result.allowance += beyond_noise(result.limit - fit(count, expansion.order, corrections + 1));
     }
     if (expansion.slowest < expansion.order) {

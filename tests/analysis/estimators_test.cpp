@@ -120,6 +120,20 @@ TEST(Extrapolation, AllowsForCorrectionsThatAreSlowerThanExpected) {
   }
 }
 
+/// The mass in the tail of a skewed law. Over these stepsizes it looks straight in sqrt(alpha).
+TEST(Extrapolation, AllowsForAThirdTermThatHidesTheSecond) {
+  std::mt19937_64 bits(7);
+  const auto mass = [](double alpha) {
+    return 1 + std::sqrt(alpha) * (-0.0767 - 0.4 * std::sqrt(alpha) + 0.74 * alpha);
+  };
+  for (const double error : {3e-4, 1e-4, 3e-5, 1e-7}) {
+    for (int trial = 0; trial < 100; ++trial) {
+      const auto points = noisy_sweep({0.01, 0.02, 0.04, 0.08}, mass, error, bits);
+      EXPECT_NE(limit_is(1, *extrapolate(points, {0.5, 0.5})), Outcome::inconsistent) << error;
+    }
+  }
+}
+
 TEST(Extrapolation, FitsAPowerThroughItsCorrections) {
   std::mt19937_64 bits(6);
   const auto spread = [](double alpha) { return std::sqrt(alpha / (2 - alpha)); };
