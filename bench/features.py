@@ -90,7 +90,8 @@ def features(largest_table: int) -> list[Feature]:
         ),
         Feature(
             "minibatch of 16",
-            'drift = "-z*z*x - x^3"\n[markov]\nbatch = 16\n[random.z]\nlaw = "uniform"',
+            'drift = "z - z*z*x - x^3"\n[markov]\nbatch = 16\n'
+            f'[random.z]\nlaw = "uniform"\n{NO_NOISE}',
             chains=4000,
         ),
         Feature("projection", 'drift = "[1, -1] - x"\nproject = "x/max(1, norm(x))"'),

@@ -25,9 +25,15 @@ GS_INLINE Lanes<T> signed_unit(const Lanes<Word>& word) {
 /// The same, refined by the low 20 bits of a second word: never nearer to zero than 2^-52.
 template <class T>
 GS_INLINE Lanes<T> signed_unit(const Lanes<Word>& word, const Lanes<Word>& finer) {
-  const Lanes<T> offset = as_signed<T>(finer << 12) * static_cast<T>(kWordScale * kWordScale / 2) +
-                          static_cast<T>(kWordScale / 2 + 0x1p-52);
-  return as_signed<T>(word) * static_cast<T>(kWordScale) + offset;
+  if constexpr (kIsSingle<T>) {
+    const Lanes<T> offset = as_signed<T>(finer << 12) * static_cast<T>(kWordScale * 0x1p-32) +
+                            static_cast<T>(kWordScale / 2 + 0x1p-52);
+    return as_signed<T>(word) * static_cast<T>(kWordScale) + offset;
+  } else {
+    // The 52 bits are the mantissa of a number from 2 to 4, which saves two conversions.
+    const Lanes<Count> bits = join_words((word >> 12) ^ 0x40080000U, (word << 20) ^ finer);
+    return reinterpret<T>(bits) - T(3) + T(0x1p-52);
+  }
 }
 
 /// One word in single precision, and two in double.

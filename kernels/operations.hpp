@@ -125,7 +125,7 @@ GS_INLINE void multiply_rows(int first, Left& left, Right& right, Lanes<T>* prod
 
 template <int kRows, int kInner, int kColumns, class T, class Left, class Right>
 GS_INLINE void multiply(Left&& left, Right&& right, Lanes<T>* product) {
-  constexpr int kBlock = kRowBlock<T>;
+  constexpr int kBlock = kRowBlock<T, kRows>;
   constexpr int kBlocks = kRows / kBlock;
   constexpr int kLimit = kBlock * (kInner - 1) <= kUnrolledProducts<T> ? kUnrollLimit / kBlock : 1;
   repeat<kBlocks, kLimit>([&](int b) GS_LAMBDA {

@@ -25,12 +25,14 @@ constexpr int kLanes = 1;
 constexpr int kPacks = 1;
 /// The rows of a matrix product that are accumulated together, and the most terms of theirs that
 /// are unrolled.
-template <class T>
+template <class T, int kRows>
 constexpr int kRowBlock = 8;
 template <class T>
 constexpr int kUnrolledProducts = 8 * kUnrollLimit;
 /// How far draws are begun ahead of the steps that use them.
 constexpr int kBytesAhead = 0;
+/// Whether the registers hold one round's steps and the next one's draws at once.
+constexpr bool kHasRoomForTwoRounds = false;
 
 template <class T>
 GS_INLINE T load(const T* address) {
@@ -102,6 +104,8 @@ template <class T>
 GS_INLINE T sigmoid(T value) {
   return 1 / (1 + exp(-value));
 }
+
+GS_INLINE Count join_words(Word high, Word low) { return static_cast<Count>(high) << 32U | low; }
 
 /// Returns the high word of the product.
 GS_INLINE Word multiply_wide(Word a, Word b, Word& low) {

@@ -38,15 +38,17 @@ class Stepper {
     Count round = step / kRound;
     int first = static_cast<int>(step % kRound);
     while (count > 0) {
-      if (kRound == 1 || (first == 0 && count >= kRound)) {
-        const int rounds = count / kRound;
-        whole_rounds(round, rounds);
+      const int rounds = kRound == 1 || first == 0 ? count / kRound : 0;
+      if (!kOverlaps && (kRound == 1 || rounds > 0)) {
+        rounds_drawn_ahead(round, rounds);
         round += rounds;
         count -= rounds * kRound;
       } else {
+        const int whole = kOverlaps && rounds > 0 ? rounds - 1 : 0;
+        count -= whole * kRound;
         const int last = first + count < kRound ? first + count : kRound;
-        each_pack([&](int p) GS_LAMBDA { partial_round(chains_[p], round, first, last); });
-        ++round;
+        each_pack([&](int p) GS_LAMBDA { rounds_in_turn(chains_[p], round, whole, first, last); });
+        round += whole + 1;
         count -= last - first;
         first = 0;
       }
@@ -60,6 +62,10 @@ class Stepper {
   /// The rounds whose draws are begun together. A batch reads the stream inside its step.
   static constexpr int kAhead =
       kAtLeastOne < Model::kBatch == 1 ? kBytesAhead / kPacks / sizeof(BegunRound<Model>) : 0 > ;
+  /// Whether each round's steps are instead interleaved with the next one's draws. The two use
+  /// different units of a core, but a data chain or a long vector would crowd its registers.
+  static constexpr bool kOverlaps = kHasRoomForTwoRounds && Model::kBatch == 1 &&
+                                    Model::DataChain::kWords == 0 && Model::kDim <= 8;
 
   /// For a positive `count`; a constant if kMost is 1.
   template <int kMost>
@@ -81,7 +87,7 @@ class Stepper {
     if constexpr (kStage + 1 < Model::kStages) each_stage<kStage + 1>(body);
   }
 
-  GS_INLINE void whole_rounds(Count first, int count) {
+  GS_INLINE void rounds_drawn_ahead(Count first, int count) {
     GS_ROLLED
     for (int done = 0; done < count; done += kAhead) {
       const int rounds = at_most<kAhead>(count - done);
@@ -111,12 +117,19 @@ class Stepper {
     });
   }
 
-  /// An unfinished round is drawn again when it is taken up, so a path does not depend on where it
-  /// was paused.
-  GS_INLINE void partial_round(Chain<Model>& chain, Count number, int first, int last) {
+  /// Takes `whole` rounds, then the steps `first` to `last` - 1 of another. An unfinished round is
+  /// drawn again when it is taken up, so a path does not depend on where it was paused.
+  GS_INLINE void rounds_in_turn(Chain<Model>& chain, Count number, int whole, int first, int last) {
     Randomness<Model> randomness = chain.randomness();
     BegunRound<Model> begun;
     randomness.begin_round(numbers_, number, begun);
+    if constexpr (kOverlaps) {
+      GS_ROLLED
+      for (int r = 1; r <= whole; ++r) {
+        take_round(&begun);
+        randomness.begin_round(numbers_, number + r, begun);
+      }
+    }
     if (last == kRound) chain.randomness() = randomness;
     Round round;
     round.finish(begun);

@@ -48,7 +48,8 @@ GS_INLINE void sum_strip_of(const TallyJob& job, const Strip& strip, const Chain
     Lanes<Real> sums[kCount];
     repeat<kCount>([&](int k) GS_LAMBDA { sums[k] = Real(0); });
     const int end = snapshot + together < job.snapshots ? snapshot + together : job.snapshots;
-    while (snapshot < end) add_strip_terms<kCount, kFactors, Real>(job, strip, range, snapshot++, sums);
+    while (snapshot < end)
+      add_strip_terms<kCount, kFactors, Real>(job, strip, range, snapshot++, sums);
     repeat<kCount>([&](int k) GS_LAMBDA { totals[k] = totals[k] + convert<double>(sums[k]); });
   }
 }
@@ -68,7 +69,8 @@ GS_INLINE void sum_strip(const TallyJob& job, const Strip& strip, const ChainRan
   if (strip.powers) return sum_strip_of<Strip::kWidest, kPowers, Real>(job, strip, range, totals);
   as_constant<1, Strip::kWidest>(strip.count, [&](auto count) GS_LAMBDA {
     as_constant<0, 3>(strip.factor_count, [&](auto factors) GS_LAMBDA {
-      sum_strip_of<decltype(count)::value, decltype(factors)::value, Real>(job, strip, range, totals);
+      sum_strip_of<decltype(count)::value, decltype(factors)::value, Real>(job, strip, range,
+                                                                           totals);
     });
   });
 }

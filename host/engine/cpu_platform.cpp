@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "engine/cpu_compiler.hpp"
+#include "engine/cpu_width.hpp"
 #include "engine/platform.hpp"
 
 namespace gpu_sweep {
@@ -59,22 +60,6 @@ unsigned default_threads(const Ranks* ranks) {
   return std::max(1U, ranks != nullptr ? std::min(usable, online / ranks->local_size()) : usable);
 }
 
-/// How many chains a thread steps together: SIMD registers to a value, and packs that take turns.
-/// Both hide latency. More registers cost spills and time to compile, and more packs cost cache.
-struct Width {
-  int registers, packs;
-};
-
-Width width_for(const KernelSource& kernel) {
-  // Two registers share each entry of a large matrix.
-  if (kernel.dim >= 48) return {kernel.numbers.is_single() ? 2 : 1, 1};
-  if (kernel.operations_per_step > 1500) return {1, 1};
-  // The barest step is faster with its state in registers.
-  if (kernel.operations_per_step <= 30) return {2, 1};
-  if (kernel.dim == 1 && kernel.operations_per_step < 300 && !kernel.calls_library) return {2, 4};
-  return {1, kernel.dim * kernel.numbers.real_bytes() <= 32 ? 8 : 4};
-}
-
 class CpuPlatform final : public Platform {
  public:
   explicit CpuPlatform(const RunOptions& options)
@@ -89,13 +74,13 @@ class CpuPlatform final : public Platform {
   std::string compiler() const override { return compiler_.version(); }
   double operations_per_second() const override { return 6e10 * threads_; }
 
-  Granularity granularity() const override {
-    return {.least_chains = 32,
+  Granularity granularity(const KernelSource& kernel) const override {
+    return {.least_chains = chains_to_fill_lanes(kernel),
             .most_chains = 64,
             .batch_bytes = 64 << 10,
             .piece = kernel::kLargestTile,
             .slot_bytes = 0,
-            .snapshot_bytes = 32 << 10,
+            .snapshot_bytes = 80 << 10,
             .leg_operations = 1e9};
   }
 
@@ -106,13 +91,11 @@ class CpuPlatform final : public Platform {
                       "#include \"kernels/cpu/tally_entry.hpp\"\n",
                       kernel.numbers.is_single() ? "float" : "double"));
     });
-    const Width width = width_for(kernel);
     auto program = std::make_shared<CpuProgram>();
-    program->chains = compiler_.load(fmt::format(
-        "#define GS_REGISTERS {}\n#define GS_PACKS {}\n#define GS_CALLS_LIBRARY {:d}\n#include "
-        "\"kernels/cpu/lanes.hpp\"\n"
-        "#include \"kernels/chain.hpp\"\n{}#include \"kernels/cpu/entry.hpp\"\n",
-        width.registers, width.packs, kernel.calls_library, kernel.text));
+    program->chains = compiler_.load(
+        fmt::format("{}#define GS_CALLS_LIBRARY {:d}\n#include \"kernels/cpu/lanes.hpp\"\n"
+                    "#include \"kernels/chain.hpp\"\n{}#include \"kernels/cpu/entry.hpp\"\n",
+                    width_macros(kernel), kernel.calls_library, kernel.text));
     program->reductions = reductions.get();
     program->numbers = kernel.numbers.argument(kernel.numbers.far().data(), kernel.words.data());
     for (std::size_t i = 0; i < kEntryNames.size(); ++i) {

@@ -141,7 +141,7 @@ std::vector<RunTallies> Engine::simulate(const Model& model, const Plan& plan, S
       state.journal.is_kept() ? fingerprint_of(kernel->source, plan, state.options, backend()) : 0;
   state.team.share(fingerprint);
 
-  const Granularity granularity = state.platform->granularity();
+  const Granularity granularity = state.platform->granularity(kernel->source);
   ProgressMeter meter(plan, share);
   std::vector<RunTallies> measured;
   for (const RunPlan& run : plan.runs) {

@@ -67,7 +67,7 @@ class Platform {
   virtual Backend backend() const = 0;
   virtual std::string hardware() const = 0;
   virtual std::string compiler() const = 0;
-  virtual Granularity granularity() const = 0;
+  virtual Granularity granularity(const KernelSource& kernel) const = 0;
   /// A rough rate of single-precision lane-operations, over all workers.
   virtual double operations_per_second() const = 0;
   /// Compiles the kernel, or finds it in the cache. The kernel must outlive the workers.

@@ -24,7 +24,7 @@ Spelling spelling_of(Op op) {
     case Op::tan: return {"sine<Real>({0}) / cosine<Real>({0})"};
     case Op::abs: return {"magnitude({0})"};
     case Op::sign: return {"sign<Real>({0})"};
-    case Op::power: return {"pow({0}, {1})", true};
+    case Op::power: return {"pow({0}, {1})"};
     case Op::exp: return {"exp({0})"};
     case Op::log: return {"log({0})"};
     case Op::log1p: return {"log1p({0})"};

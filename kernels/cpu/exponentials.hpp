@@ -8,6 +8,9 @@
 
 namespace gpu_sweep::kernel {
 
+template <class T>
+constexpr auto kNotANumber = static_cast<T>(__builtin_nan(""));
+
 /// exp(x) as power * above / below, good to rounding. The power of two reaches zero and infinity
 /// half a binade early.
 template <class T>
@@ -89,8 +92,7 @@ GS_INLINE Lanes<T> log_of_sum(T offset, const Lanes<T>& x) {
   const Lanes<T> s = (x + (offset - reinterpret<T>(bits))) / (sum + reinterpret<T>(bits));
   const Lanes<T> value =
       s * log_ratio<T>(s * s, 1) + exponent_of<T>(bits) * static_cast<T>(kLogOfTwo);
-  const Lanes<T> at_most_zero =
-      if_equal<T>(sum, T(0), -kInfinity, static_cast<T>(__builtin_nan("")));
+  const Lanes<T> at_most_zero = if_equal<T>(sum, T(0), -kInfinity, kNotANumber<T>);
   return if_less<T>(T(0), sum, if_less<T>(T(3) * sum, kInfinity, value, kInfinity), at_most_zero);
 }
 
@@ -102,6 +104,18 @@ GS_INLINE Lanes<T> log(const Lanes<T>& value) {
 template <class T>
 GS_INLINE Lanes<T> log1p(const Lanes<T>& value) {
   return log_of_sum<T>(1, value);
+}
+
+/// Its error grows with the logarithm of the result. A negative base needs a whole exponent.
+template <class T>
+GS_INLINE Lanes<T> pow(const Lanes<T>& base, const Lanes<T>& exponent) {
+  const Lanes<T> size = exp(exponent * log(magnitude(base)));
+  const Lanes<T> shifted = exponent + kRounder<T>;
+  const Lanes<T> parity = reinterpret<T>(reinterpret<typename FloatLayout<T>::Bits>(shifted)
+                                         << FloatLayout<T>::kSignBit);
+  const Lanes<T> of_negative =
+      if_equal<T>(shifted - kRounder<T>, exponent, with_sign_of<T>(size, parity), kNotANumber<T>);
+  return if_equal<T>(exponent, T(0), T(1), if_less<T>(base, T(0), of_negative, size));
 }
 
 }  // namespace gpu_sweep::kernel

@@ -3,6 +3,8 @@
 // The lane operations that compilers do not find by themselves. They are single instructions in
 // assembly, which serves every width, since <immintrin.h> would double the time to compile a model.
 
+#include <utility>
+
 #include "kernels/cpu/simd_lanes.hpp"
 
 namespace gpu_sweep::kernel {
@@ -54,9 +56,22 @@ GS_EXTREME(larger, "vmax", if_less(a, b, b, a))
 
 template <class T>
 GS_INLINE bool any_less(const Lanes<T>& a, const Lanes<T>& b) {
+#if defined(__AVX512F__)
+  unsigned short any = 0;
+  GS_EACH_PART(Lanes<T>) {
+    unsigned short holds = 0;
+    if constexpr (kIsSingle<T>) {
+      asm("vcmpltps %2, %1, %0" : "=k"(holds) : "v"(a.part[p]), "v"(b.part[p]));
+    } else {
+      asm("vcmpltpd %2, %1, %0" : "=k"(holds) : "v"(a.part[p]), "v"(b.part[p]));
+    }
+    any |= holds;
+  }
+  return any != 0;
+#else
   Register<Count> holds{};
   GS_EACH_PART(Lanes<T>) holds |= reinterpret_cast<Register<Count>>(a.part[p] < b.part[p]);
-#if defined(__AVX__) && !defined(__AVX512F__)
+#if defined(__AVX__)
   bool any = false;
   asm("vptest %1, %1" : "=@ccnz"(any) : "x"(holds));
   return any;
@@ -66,6 +81,23 @@ GS_INLINE bool any_less(const Lanes<T>& a, const Lanes<T>& b) {
   for (int lane = 0; lane < kWidth<Count>; ++lane) any |= holds[lane];
   return any != 0;
 #endif
+#endif
+}
+
+template <int... kLane>
+GS_INLINE Register<Count> joined_from(int first, Register<Word> high, Register<Word> low,
+                                      std::integer_sequence<int, kLane...> /*lanes*/) {
+  return reinterpret_cast<Register<Count>>(
+      Register<Word>{(kLane % 2 == 0 ? low[first + kLane / 2] : high[first + kLane / 2])...});
+}
+
+GS_INLINE Lanes<Count> join_words(const Lanes<Word>& high, const Lanes<Word>& low) {
+  Lanes<Count> result;
+  GS_EACH_PART(Lanes<Count>) {
+    result.part[p] = joined_from(p % 2 * kWidth<Count>, high.part[p / 2], low.part[p / 2],
+                                 std::make_integer_sequence<int, kWidth<Word>>());
+  }
+  return result;
 }
 
 /// The products of the low words of each 64 bits.

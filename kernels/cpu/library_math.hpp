@@ -28,13 +28,4 @@ using LibraryBatch = xsimd::batch<T, LibraryArch>;
 GS_LIBRARY_FUNCTION(atan)
 GS_LIBRARY_FUNCTION(erf)
 
-template <class T>
-GS_INLINE Lanes<T> pow(Lanes<T> base, const Lanes<T>& exponent) {
-  GS_EACH_PART(Lanes<T>) {
-    base.part[p] =
-        xsimd::pow(LibraryBatch<T>(base.part[p]), LibraryBatch<T>(exponent.part[p])).data;
-  }
-  return base;
-}
-
 }  // namespace gpu_sweep::kernel

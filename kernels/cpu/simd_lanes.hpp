@@ -4,6 +4,7 @@
 // hides latency. kernels/scalar_lanes.hpp documents the names.
 
 #include "kernels/basics.hpp"
+#include "kernels/cpu/registers.hpp"
 
 #if !defined(GS_REGISTERS)
 #define GS_REGISTERS 2
@@ -14,18 +15,11 @@
 
 namespace gpu_sweep::kernel {
 
-#if defined(__AVX512F__)
-constexpr int kRegisterBytes = 64;
-#elif defined(__AVX2__)
-constexpr int kRegisterBytes = 32;
-#else
-constexpr int kRegisterBytes = 16;
-#endif
-
 constexpr int kLanes = GS_REGISTERS * kRegisterBytes / static_cast<int>(sizeof(Word));
 constexpr int kPacks = GS_PACKS;
 /// Half of the first-level cache.
 constexpr int kBytesAhead = 16384;
+constexpr bool kHasRoomForTwoRounds = kRegisterCount == 32 && kPacks == 1;
 
 template <class T, int kBytes = kRegisterBytes>
 struct VectorOf {
@@ -76,8 +70,8 @@ struct Lanes {
   GS_OPERATOR(>>, int, b)
 };
 
-template <class T>
-constexpr int kRowBlock = 8 / Lanes<T>::kParts;
+template <class T, int kRows>
+constexpr int kRowBlock = (kRows > 8 ? kRegisterCount / 2 : 8) / Lanes<T>::kParts;
 template <class T>
 constexpr int kUnrolledProducts = Lanes<T>::kParts == 1 ? 64 : 24;
 
@@ -153,13 +147,23 @@ GS_INLINE Lanes<T> magnitude(const Lanes<T>& value) {
   return reinterpret<T>(reinterpret<Bits>(value) & (~Bits{0} >> 1U));
 }
 
+/// By halves, so that the additions do not wait for each other.
+template <class T, int kBytes>
+GS_INLINE T sum_of_vector(typename VectorOf<T, kBytes>::Type vector) {
+  if constexpr (kBytes == 2 * sizeof(T)) {
+    return vector[0] + vector[1];
+  } else {
+    typename VectorOf<T, kBytes / 2>::Type halves[2];
+    __builtin_memcpy(halves, &vector, kBytes);
+    return sum_of_vector<T, kBytes / 2>(halves[0] + halves[1]);
+  }
+}
+
 template <class T>
 GS_INLINE T sum_of_lanes(const Lanes<T>& value) {
   Register<T> parts{};
   GS_EACH_PART(Lanes<T>) parts += value.part[p];
-  T total = 0;
-  for (int lane = 0; lane < kWidth<T>; ++lane) total += parts[lane];
-  return total;
+  return sum_of_vector<T, kRegisterBytes>(parts);
 }
 
 }  // namespace gpu_sweep::kernel

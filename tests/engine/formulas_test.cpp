@@ -37,11 +37,12 @@ void expect_paths(const Simulation& simulation, const Target& target, double tol
 // A library that turned NaN or infinity into a number would hide divergence.
 TEST_P(Formulas, FunctionsMatchTheEvaluatorOnOrdinaryAndSpecialValues) {
   const std::vector<std::string> calls{
-      "x[0]",       "x[1]",           "exp(u)",        "log(u)",     "log1p(u)", "expm1(u)",
-      "sqrt(u)",    "sin(u)",         "cos(u)",        "atan(u)",    "sinh(u)",  "cosh(u)",
-      "tanh(u)",    "erf(u)",         "abs(u)",        "sign(u)",    "relu(u)",  "u^3",
-      "u^-2",       "sigmoid(u)",     "softplus(u)",   "abs(u)^1.3", "u^odd",    "2^u",
-      "abs(u)^0.5", "max(u, -5)^1.3", "clip(u, -1, 1)"};
+      "x[0]",           "x[1]",           "exp(u)",      "log(u)",       "log1p(u)",
+      "expm1(u)",       "sqrt(u)",        "sin(u)",      "cos(u)",       "atan(u)",
+      "sinh(u)",        "cosh(u)",        "tanh(u)",     "erf(u)",       "abs(u)",
+      "sign(u)",        "relu(u)",        "u^3",         "u^-2",         "sigmoid(u)",
+      "softplus(u)",    "abs(u)^1.3",     "u^odd",       "2^u",          "abs(u)^0.5",
+      "max(u, -5)^1.3", "clip(u, -1, 1)", "u^(odd - 3)", "u^(-odd - 1)", "abs(u)^-1.3"};
   std::vector<std::string> entries{"0", "0"};
   for (std::size_t i = 2; i < calls.size(); ++i) {
     entries.push_back(fmt::format("where({0} == {0}, clip({0}, -1e30, 1e30), -77)", calls[i]));
@@ -168,7 +169,7 @@ TEST_P(Formulas, LongVectorsAndProjectionsMatchTheEvaluator) {
   expect_paths(simulation, GetParam(), 1e-5);
 }
 
-INSTANTIATE_TEST_SUITE_P(, Formulas, testing::Values(kNative, kPortable, kScalar, kCuda),
+INSTANTIATE_TEST_SUITE_P(, Formulas, testing::ValuesIn(every_target()),
                          testing::PrintToStringParamName());
 
 }  // namespace

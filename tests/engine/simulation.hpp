@@ -40,8 +40,19 @@ inline void PrintTo(const Target& target, std::ostream* out) { *out << target.na
 
 inline const Target kNative{"Native"};
 inline const Target kScalar{"Scalar", Backend::cpu, "-DGS_SCALAR"};
-inline const Target kPortable{"Portable", Backend::cpu, "-O2"};
 inline const Target kCuda{"Cuda", Backend::cuda};
+
+/// Every width of register that this machine runs, and both ways of stepping.
+inline std::vector<Target> every_target() {
+  std::vector<Target> targets{
+      kNative, {"Portable", Backend::cpu, "-DGS_HAS_32_REGISTERS=1"}, kScalar, kCuda};
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx512f"))
+    targets.push_back({"Avx2", Backend::cpu, "-march=haswell"});
+#endif
+  return targets;
+}
 
 /// A model with a plan of one run in the units of X, which a test adjusts.
 struct Simulation {

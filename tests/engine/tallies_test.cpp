@@ -232,7 +232,7 @@ law = "none")"),
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, Tallies, testing::Values(kNative, kPortable, kScalar, kCuda),
+INSTANTIATE_TEST_SUITE_P(, Tallies, testing::ValuesIn(every_target()),
                          testing::PrintToStringParamName());
 
 }  // namespace

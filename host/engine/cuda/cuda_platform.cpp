@@ -87,7 +87,7 @@ class CudaPlatform final : public Platform {
     return total;
   }
 
-  Granularity granularity() const override {
+  Granularity granularity(const KernelSource& /*kernel*/) const override {
     return {.least_chains = 1 << 10,
             .most_chains = 1 << 21,
             .batch_bytes = 1 << 30,
@@ -107,7 +107,7 @@ class CudaPlatform final : public Platform {
             fmt::format("{} sm_{}\n{}", nvrtc_.version(), gpu.architecture, kernel.text),
             [&] { return nvrtc_.compile(kernel, gpu.architecture).cubin; });
       }
-      workers.push_back(cuda_worker(gpu.number, cubin, kernel, granularity().leg_operations));
+      workers.push_back(cuda_worker(gpu.number, cubin, kernel, granularity(kernel).leg_operations));
     }
     return workers;
   }
