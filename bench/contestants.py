@@ -50,6 +50,13 @@ DEFAULT_PEERS = {
         *("jax", "diffrax", "diffrax_wide", "torch", "torch_compiled"),
     ],
 }
+WITHOUT_AVX512 = {
+    "GPU_SWEEP_CPU_FLAGS": "-march=native -mno-avx512f",
+    "PEER_FLAGS": "-mno-avx512f",
+    "NUMBA_CPU_FEATURES": "-avx512f",
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
 
 
 @dataclass(frozen=True)
@@ -109,7 +116,8 @@ class Peer:
             return [sys.executable, str(PEER_FOLDER / script), *setup]
         real = "float" if conditions.precision == "single" else "double"
         macros = [f"-DPEER_REAL={real}", f"-DPEER_THREADS={conditions.threads}"]
-        timed([*COMPILED_PEERS[self.name], *macros, "-o", program])
+        flags = os.environ.get("PEER_FLAGS", "").split()
+        timed([*COMPILED_PEERS[self.name], *flags, *macros, "-o", program])
         return [str(program)]
 
     @staticmethod

@@ -17,6 +17,7 @@ from contestants import (
     COMPILED_PEERS,
     DEFAULT_PEERS,
     SCRIPT_PEERS,
+    WITHOUT_AVX512,
     Conditions,
     GpuSweep,
     Peer,
@@ -146,10 +147,13 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", nargs="+", type=int, default=sorted({1, len(CORES)}), help="on the CPU")
     add("--seconds", type=float, default=0.3, help="the length of one timed run")
     add("--rounds", type=int, default=3, help="timed runs of each; the median counts")
+    add("--avx2", action="store_true", help="keep gpu-sweep, numba, mkl, std and jax from AVX-512")
     add("flags", nargs="*", help="after --, further flags for gpu-sweep")
     args = parser.parse_args()
     if args.peers is None:
         args.peers = DEFAULT_PEERS[args.backend]
+    if args.avx2:
+        os.environ.update(WITHOUT_AVX512)
     if args.backend == "cuda":
         args.threads = [1]
         os.environ.setdefault("CUDA_VISIBLE_DEVICES", "0")  # the peers use one GPU

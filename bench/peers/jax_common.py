@@ -17,6 +17,7 @@ def configure(setup: Setup, cpu_flag: str) -> None:
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # the other contestants need the GPU too
     if setup.backend == "cpu":
         os.environ["XLA_FLAGS"] = (
+            f"{os.environ.get('XLA_FLAGS', '')} "
             f"--xla_force_host_platform_device_count={setup.threads} "
             f"--xla_cpu_multi_thread_eigen=false {cpu_flag}"
         )
