@@ -90,19 +90,19 @@ class Claims {
     if (exact || !theory_.bias) return exact;
     const Values expected = values_of(theory_.bias->total.data);
     const Values size = std::abs(expected);
-    const Values scale = tabulate(dim_, [&](std::size_t i) {
-      return expected_bias(sweep_.problem(), sweep_.schedule().outlooks.front()) &&
-                     size[i] > size.max() / 10
-                 ? size[i]
-                 : 0;
-    });
+    const bool is_clear =
+        expected_bias(sweep_.problem(), sweep_.schedule().outlooks.front()).has_value();
+    // A prediction that is lost in its own error is held to the size that was measured.
+    const Values known = is_clear ? size : least_measured_bias();
+    const Values scale =
+        tabulate(dim_, [&](std::size_t i) { return known[i] > known.max() / 10 ? known[i] : 0; });
     // Terms that cancel in the total need not cancel in its corrections.
     const BiasTerms& terms = *theory_.bias;
     const Values parts = std::abs(values_of(terms.nonlinear.data)) +
                          std::abs(values_of(terms.markov.data)) +
                          std::abs(values_of(terms.compound.data));
-    const Values allowance =
-        theory_.bias_error + per_smallest_alpha(theory_.root_error, 1) + doubt() * (parts - scale);
+    const Values allowance = theory_.bias_error + per_smallest_alpha(theory_.root_error, 1) +
+                             doubt() * std::abs(parts - scale);
     return on_limit("bias", sweep_.bias_coefficient(),
                     {expected, allowance, scale, by_coordinate("bias/alpha")});
   }
@@ -174,6 +174,16 @@ class Claims {
           (*target_.covariance)(i, i) * std::pow(first->alpha, 2 * (*theory_.scaling_exponent)[i]);
       return std::min(kLargest, std::abs(std::log(first->variance->value[i] / limit)) / 4);
     });
+  }
+
+  /// Of bias/alpha in the limit: how far from zero each coordinate surely is.
+  Values least_measured_bias() const {
+    constexpr double kErrors = 5;
+    const std::optional<Extrapolated>& fit = sweep_.bias_coefficient();
+    if (!fit) return Values(0.0, dim_);
+    const Values least =
+        std::abs(fit->limit.value) - kErrors * fit->limit.error() - 2.0 * fit->allowance;
+    return tabulate(dim_, [&](std::size_t i) { return std::max(0.0, least[i]); });
   }
 
   Finding quantiles() const {

@@ -17,17 +17,31 @@ LimitDensity limit_density_of(const Density& histogram) {
   return limit;
 }
 
-/// The largest change in the logarithm of a statistic that is not noise.
-double largest_log_change(const Jackknifed& from, const Jackknifed& to, const Values& expected) {
-  const Jackknifed change =
-      combine(from, to, [](const Values& a, const Values& b) { return Values(std::log(b / a)); });
+/// The largest entry, less what may be noise.
+double largest_beyond_noise(const Jackknifed& change) {
   const Values error = change.error();
   double largest = 0;
   for (std::size_t i = 0; i < change.size(); ++i) {
-    const double significant = std::abs(change.value[i] - expected[i]) - 3 * error[i];
+    const double significant = std::abs(change.value[i]) - 3 * error[i];
     if (significant > largest) largest = significant;
   }
   return largest;
+}
+
+double largest_log_change(const Jackknifed& from, const Jackknifed& to, const Values& expected) {
+  return largest_beyond_noise(combine(from, to, [&](const Values& a, const Values& b) {
+    return Values(std::log(b / a) - expected);
+  }));
+}
+
+/// The kurtosis, and the squares of the skewness and of the mean in standard deviations. None has a
+/// unit, and all approach their limits at the same rate.
+std::vector<Jackknifed> shape_of(const Measurement& m) {
+  if (!m.bias || !m.variance || !m.skewness || !m.kurtosis) return {};
+  return {*m.kurtosis, mapped(*m.skewness, [](const Values& skew) { return Values(skew * skew); }),
+          combine(*m.bias, *m.variance, [](const Values& bias, const Values& variance) {
+            return Values(bias * bias / variance);
+          })};
 }
 
 bool is_off_centre(const Measurement* measured) {
@@ -127,12 +141,26 @@ Expansion Sweep::odd_expansion() const {
   return {even.order / 2, std::min(heavy_tails ? 0.1 : even.order / 2, even.slowest)};
 }
 
+const Measurement& Sweep::clearly_second() const {
+  return **std::find_if(usable_.begin() + 1, usable_.end() - 1, [&](const Measurement* m) {
+    return m->alpha >= 1.5 * usable_.front()->alpha;
+  });
+}
+
+double Sweep::distortion() const {
+  if (usable_.size() < 2) return 0;
+  const Measurement &first = *usable_.front(), &second = clearly_second();
+  const std::vector<Jackknifed> from = shape_of(first), to = shape_of(second);
+  double change = 0;
+  for (std::size_t k = 0; k < std::min(from.size(), to.size()); ++k) {
+    change = std::max(change, largest_beyond_noise(to[k] - from[k]));
+  }
+  return change / (1 - std::pow(first.alpha / second.alpha, even_expansion().order));
+}
+
 std::pair<double, double> Sweep::corrections() const {
   if (usable_.size() < 2 || !theory().scaling_exponent) return {0, 0};
-  const Measurement& first = *usable_.front();
-  const Measurement& second =
-      **std::find_if(usable_.begin() + 1, usable_.end() - 1,
-                     [&](const Measurement* m) { return m->alpha >= 1.5 * first.alpha; });
+  const Measurement &first = *usable_.front(), &second = clearly_second();
   const double ratio = second.alpha / first.alpha;
   // A coordinate that no noise reaches in the limit has no scale to compare a change with.
   const auto expected = [&](double power) {

@@ -55,8 +55,14 @@ class Sweep {
   std::pair<double, double> corrections() const;
   /// Whether the drift is still far from linear over the spread at the second smallest stepsize.
   bool far_from_limit() const;
+  /// How far the shape of the law still is from its limit at the second smallest stepsize. It rests
+  /// on no predicted value, so a wrong prediction does not excuse itself.
+  double distortion() const;
 
  private:
+  /// The smallest usable stepsize that is not close to the first, or else the largest.
+  const Measurement& clearly_second() const;
+
   const Problem& problem_;
   const Schedule& schedule_;
   std::vector<Measurement> measurements_;

@@ -58,13 +58,18 @@ Finding judge_limit(const Sweep& sweep, const std::optional<Extrapolated>& limit
     return {.text = heavy_tails ? "the moments that its error bar needs do not exist"
                                 : "that takes at least three stepsizes"};
   }
-  const Values allowance = claim.allowance + limit->allowance + doubt * claim.scale;
-  Finding finding =
-      judge({limit->limit, claim.expected, allowance, claim.scale, std::move(claim.name)}, repeats);
+  Comparison comparison{limit->limit, claim.expected,
+                        claim.allowance + limit->allowance + doubt * claim.scale, claim.scale,
+                        std::move(claim.name)};
+  Finding finding = judge(comparison, repeats);
+  if (finding.outcome != Outcome::inconsistent) return finding;
+  // A few points may fit well by accident, so a rejection must also survive what a law of this
+  // distortion could hide. The constants are about three times what random models have needed.
+  comparison.allowance += std::min(10 * std::pow(sweep.distortion(), 2), 0.2) * claim.scale;
   // Where second-order corrections are this large, higher ones cannot be bounded.
   constexpr double kLargestDoubt = 0.03;
-  if (finding.outcome == Outcome::inconsistent &&
-      (sweep.far_from_limit() || doubt > kLargestDoubt)) {
+  if (sweep.far_from_limit() || doubt > kLargestDoubt ||
+      judge(comparison, repeats).outcome != Outcome::inconsistent) {
     finding.outcome = Outcome::undecided;
     finding.text += ", but these stepsizes are too large for the limit to show";
   }

@@ -39,6 +39,17 @@ void state_roots(Section& section, const Theory& theory) {
   }
 }
 
+/// Only where they reach the digits that are shown.
+void state_errors(Section& section, const Theory& theory) {
+  constexpr double kLeastShown = 1e-6;
+  const auto state = [&](const char* label, double error, double factor, const char* unit) {
+    if (error >= kLeastShown) section.state(label, number(factor * error, 2) + unit);
+  };
+  state("  root error", theory.root_error, 1, "");
+  state("  variance error", theory.relative_error, 100, "%");
+  state("  bias / α error", theory.bias_error, 1, "");
+}
+
 void state_bias(Section& section, const Theory& theory) {
   if (!theory.bias) {
     if (theory.bias_reason.empty()) return;
@@ -92,6 +103,7 @@ Section theory_facts(const Result& result) {
     section.state("largest stable α", fmt::format("{}, for {}", threshold, theory.stability_basis));
   }
   section.state("expectations", theory.method);
+  state_errors(section, theory);
   return section;
 }
 

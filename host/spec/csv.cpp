@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <map>
 
 #include "gpu_sweep/errors.hpp"
 #include "gpu_sweep/limits.hpp"
@@ -105,22 +107,31 @@ void check_row_width(const CsvLayout& layout, const CsvRecord& row) {
 }
 
 /// A spreadsheet's last row is often a sum, whose numbers would pass for data.
-void refuse_summary_row(const CsvLayout& layout, const CsvRecord& last) {
-  constexpr std::array<std::string_view, 6> kLabels = {"total", "totals", "grandtotal",
-                                                       "sum",   "mean",   "average"};
-  const auto label = std::find_if(last.cells.begin(), last.cells.end(),
-                                  [](std::string_view cell) { return !cell.empty(); });
-  if (label == last.cells.end()) return;
-  if (std::find(kLabels.begin(), kLabels.end(), folded(*label)) == kLabels.end()) return;
-  // A label that other rows have too is a category.
-  const auto column = static_cast<std::size_t>(label - last.cells.begin());
-  CsvRecords rows = layout.rows;
-  for (CsvRecord row; rows.next(row) && row.line < last.line;) {
-    if (row.cell(column) == *label) return;
+/// Finds a row that sums up the others. A label that several rows have is a category instead.
+class SummarySearch {
+ public:
+  void look_at(const CsvRecord& row) {
+    constexpr std::array<std::string_view, 8> kLabels = {
+        "total", "totals", "grandtotal", "sum", "mean", "average", "all", "overall"};
+    const auto label = std::ranges::find_if(row.cells, [](auto cell) { return !cell.empty(); });
+    if (label == row.cells.end() || std::isalpha(static_cast<unsigned char>(label->front())) == 0)
+      return;
+    if (std::ranges::count(kLabels, folded(*label)) == 0) return;
+    if (const auto [entry, is_new] = lines_.emplace(*label, row.line); !is_new) entry->second = 0;
   }
-  rows.refuse(last.line, "the last row, " + shown(*label) +
-                             ", looks like a summary; drop it, or rename it if it is data");
-}
+
+  void finish(const CsvRecords& rows) const {
+    for (const auto& [label, line] : lines_) {
+      if (line == 0) continue;
+      rows.refuse(line, "the row " + shown(label) +
+                            " looks like a summary; drop it, or rename it if it is data");
+    }
+  }
+
+ private:
+  /// The line of each label, or 0 once it has come again.
+  std::map<std::string, std::size_t> lines_;
+};
 
 /// Room for the table, unless it is past a limit; a row takes a line or more.
 std::size_t most_numbers(const CsvLayout& layout, std::size_t most_rows) {
@@ -176,7 +187,7 @@ Tensor read_csv(std::string_view text, const CsvRequest& request, const std::str
   CellReader cells(layout, request.decimal);
   StateOrder states(layout);
   CsvRecords rows = layout.rows;
-  CsvRecord last;
+  SummarySearch summaries;
   for (CsvRecord row; rows.next(row);) {
     if (is_comment(row)) continue;
     if (++table.shape[0] > most || (of_states && layout.columns.size() > most)) {
@@ -186,11 +197,10 @@ Tensor read_csv(std::string_view text, const CsvRequest& request, const std::str
     check_row_width(layout, row);
     if (of_states) states.look_at(row);
     cells.append(row, table.data);
-    last.line = row.line;
-    last.cells.swap(row.cells);
+    summaries.look_at(row);
   }
   if (table.shape[0] == 0) throw InputError(name + ": the file has a header but no rows");
-  refuse_summary_row(layout, last);
+  summaries.finish(rows);
   cells.finish();
   // Columns that the spec picks are in the order that it wants.
   if (of_states && request.names.empty() && request.positions.empty()) states.finish();

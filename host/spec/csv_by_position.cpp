@@ -35,7 +35,7 @@ bool is_numbered_header(const CsvSample& sample, std::size_t row, TableKind kind
            (record.width() > 2 || sample.records.size() - row > record.width());
   }
   if (record.cells[0].empty() && below.cells[0] == "0" && counts_up(record, 1, 0)) return true;
-  if (row == 0 && counts_up(record, 0, 0) && has_fraction(below)) {
+  if (row == 0 && counts_up(record, 0, 0) && (record.width() > 1 || has_fraction(below))) {
     sample.starts[0].refuse(record.line,
                             "this row could be data or a header that numbers the columns; add "
                             "header = true or header = false beside the file's name");

@@ -1,8 +1,11 @@
 #include "spec/csv_layout.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "gpu_sweep/errors.hpp"
+
+#include "spec/text.hpp"
 
 namespace gpu_sweep {
 namespace {
@@ -28,6 +31,17 @@ std::vector<CsvSample> samples_by_merit(std::string_view text, const CsvRequest&
   return samples;
 }
 
+/// Such a row is data that went missing, and must not pass for a header.
+bool is_all_missing(const CsvRecord& record) {
+  constexpr std::array<std::string_view, 6> kMarks{"nan", "na", "null", "none", "inf", "div0"};
+  const auto is_mark = [&](std::string_view cell) {
+    return std::ranges::count(kMarks, folded(cell)) != 0;
+  };
+  return std::ranges::any_of(record.cells, is_mark) &&
+         std::ranges::all_of(record.cells,
+                             [&](auto cell) { return cell.empty() || is_mark(cell); });
+}
+
 }  // namespace
 
 CsvSample::CsvSample(CsvRecords reader) : starts{reader} {
@@ -48,7 +62,10 @@ std::size_t count_numbers(const CsvRecord& record) {
 
 std::size_t first_row_with_numbers(const CsvSample& sample) {
   std::size_t row = 0;
-  while (row < sample.records.size() && count_numbers(sample.records[row]) == 0) ++row;
+  while (row < sample.records.size() && count_numbers(sample.records[row]) == 0 &&
+         !is_all_missing(sample.records[row])) {
+    ++row;
+  }
   return row;
 }
 

@@ -118,16 +118,24 @@ void Analysis::analyse_root(const Roots& roots) {
         "the limit law");
   }
   const Linearisation linear = linearise(drift_, rough_, root_);
+  const double blur = drift_.is_staircase() ? drift_.blur() : 0;
   if (linear.jacobian) {
     theory.jacobian = matrix_tensor(*linear.jacobian);
     const Spectrum spectrum(*linear.jacobian);
-    if (linear.regular && spectrum.is_hurwitz()) return analyse_regular(linear, spectrum);
-    repelling_ = spectrum.is_repelling() && (linear.regular || integrand_.affine);
+    if (linear.regular && spectrum.is_hurwitz() && !(blur > 0 && noiseless_))
+      return analyse_regular(linear, spectrum);
+    repelling_ = spectrum.is_repelling() && (linear.regular || integrand_.affine) && blur == 0;
     if (repelling_) {
       return withhold(fmt::format(
           "the root is unstable: J is not Hurwitz, with an eigenvalue of real part {:.3g}",
           spectrum.abscissa()));
     }
+  }
+  if (blur > 0) {
+    theory.jacobian.reset();
+    theory.root_error += blur;
+    return withhold(
+        "the drift jumps near the root too rarely for the quadrature to show its slope");
   }
   if (linear.regular) {
     return withhold(

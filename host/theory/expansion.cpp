@@ -11,6 +11,15 @@ Eigen::ArrayXXd squared_relative_change(const Matrix& changed, const Matrix& cov
   return (changed - covariance).array().square() / (variance * variance.transpose()).array();
 }
 
+/// The share of the drift's variance that lies beyond the farthest of a sample's points. Every
+/// sample misses it, so their scatter does not show it.
+double missed_tail(const Integrand& integrand, const RuleChoice& rules, const Vector& root) {
+  const bool is_sampled = rules.checks.size() > 1;
+  const double index = drift_tail_index(integrand, rules.rough, root);
+  if (!is_sampled || std::isinf(index)) return 0;
+  return 3 * std::pow(double(rules.best.products.size()), 2 / index - 1);
+}
+
 }  // namespace
 
 Expansion expand(MeanDrift& drift, const Vector& root, const Matrix& jacobian,
@@ -62,8 +71,10 @@ QuadratureErrors quadrature_errors(const Integrand& integrand, const RuleChoice&
                                                best.averaged_covariance.diagonal().maxCoeff()) /
                                      double(rules.best.means.size())
                                : 0;
+  const double missed = missed_tail(integrand, rules, root);
   return {std::max(error(roots.maxCoeff()), one_point),
-          error(std::max(covariances.maxCoeff(), averages.maxCoeff())), error(biases.maxCoeff())};
+          error(std::max(covariances.maxCoeff(), averages.maxCoeff())) + missed,
+          error(biases.maxCoeff()) + missed * best.bias().lpNorm<Eigen::Infinity>()};
 }
 
 }  // namespace gpu_sweep::theory

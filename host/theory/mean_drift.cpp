@@ -10,19 +10,22 @@ Matrix stencil(const Vector& x, const Vector& step) {
   return (step * Eigen::RowVector4d(1, -1, 2, -2)).colwise() + x;
 }
 
+DataRule part_to_find_switches(const Integrand& integrand, DataRule rule, Index points) {
+  if (!integrand.switches.moving || rule.split_points != 0) return rule;
+  rule.cells = rule.cells.thinned(points);
+  rule.nodes_per_cell = std::max<Index>(1, points / rule.cells.size());
+  return rule;
+}
+
 }  // namespace
 
 MeanDrift::MeanDrift(const Integrand& integrand, DataRule rule)
     : integrand_(&integrand),
       rule_(std::move(rule)),
-      few_(rule_),
+      few_(part_to_find_switches(integrand, rule_, 256)),
+      sample_(part_to_find_switches(integrand, rule_, 1024)),
       values_(integrand, integrand.factored.nodes(), rule_.size()),
-      slopes_(integrand, {integrand.slope}, rule_.size(), varies::kDirection) {
-  constexpr Index kFewPoints = 256;
-  if (!integrand.switches.moving || rule_.split_points != 0) return;
-  few_.cells = rule_.cells.thinned(kFewPoints);
-  few_.nodes_per_cell = std::max<Index>(1, kFewPoints / few_.cells.size());
-}
+      slopes_(integrand, {integrand.slope}, rule_.size(), varies::kDirection) {}
 
 Vector MeanDrift::value(const Vector& x) {
   if (value_at_ != x) value_ = values(x);
@@ -67,6 +70,7 @@ Matrix MeanDrift::mean_along(Pass& pass, NodeId output, const Vector& x, const M
 
 Matrix MeanDrift::jacobian(const Vector& x) {
   if (jacobian_at_ && (integrand_->affine || *jacobian_at_ == x)) return jacobian_;
+  blur_ = 0;
   jacobian_ = integrand_->switches.moving_jump
                   ? differences([this](const Matrix& points) { return values(points); }, x)
                   : mean_along(slopes_, integrand_->slope, x, identity(x.size()));
@@ -150,7 +154,29 @@ std::optional<double> MeanDrift::difference_step(const Vector& x, const Vector& 
     rung = tries < 3 ? rung + (too_short ? 1 : -1) : (low + high) / 2;
   }
   last_rung_ = std::min(high, kRungs - 1);
-  return rule_.difference_span * distance(high);
+  const double length = distance(high);
+  return rule_.difference_span * length *
+         (rule_.split_points == 0 ? even_part(x, length * direction) : 1);
+}
+
+double MeanDrift::even_part(const Vector& x, const Vector& step) {
+  constexpr double kUnevenness = 0.07, kNarrowestPeak = 1.0 / 64;
+  double part = 1;
+  // The sample settles most cases. Where too few of its points switch, the whole rule takes over.
+  for (const auto& [rule, fewest] : {std::pair(&sample_, 40), std::pair(&rule_, 12)}) {
+    for (double share = switching_share(*rule, x, part * step);; part /= 2) {
+      const double inner = switching_share(*rule, x, part / 2 * step);
+      const double points = inner * double(rule->size());
+      if (points < fewest) break;
+      const double growth = std::log(share / (2 * inner));
+      if (std::abs(growth) <= kUnevenness + 1 / std::sqrt(points)) return part;
+      // Data that sit on the kink itself switch over any distance.
+      if (growth < 0 && part < kNarrowestPeak) return 1;
+      share = inner;
+    }
+  }
+  blur_ = std::max(blur_, part * step.norm());
+  return part;
 }
 
 Matrix MeanDrift::differences(const Means& means, const Vector& x) {

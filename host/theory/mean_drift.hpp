@@ -25,6 +25,8 @@ class MeanDrift {
   /// The change from `from` to `to`, in extended precision.
   Vector precise_change(const Vector& from, const Vector& to);
   Matrix jacobian(const Vector& x);
+  /// If not zero, too few points switched within this distance to show the latest Jacobian.
+  double blur() const { return blur_; }
   /// H[S]: the sum over j and k of H_ijk S_jk.
   Vector curvature(const Vector& x, const Matrix& covariance);
 
@@ -46,17 +48,21 @@ class MeanDrift {
   double switching_share(const DataRule& rule, const Vector& x, const Vector& step);
   /// The multiple of `direction` to take differences over; empty if nothing switches nearby.
   std::optional<double> difference_step(const Vector& x, const Vector& direction);
+  /// The part of `step` over which the data switch at an even rate. In the tail of a law, or at a
+  /// narrow peak, that is far less than all.
+  double even_part(const Vector& x, const Vector& step);
   /// The means of a node along each column of `directions`.
   Matrix mean_along(Pass& pass, NodeId output, const Vector& x, const Matrix& directions);
 
   const Integrand* integrand_;
   DataRule rule_;
-  /// A few of its points, enough to tell how much switches.
-  DataRule few_;
+  /// Enough of its points to tell how much switches, and how evenly.
+  DataRule few_, sample_;
   Pass values_, slopes_;
   std::optional<Pass> switches_;
   /// Where difference_step() starts its search; at first, about a twentieth of 1 + |x|.
   int last_rung_ = 85;
+  double blur_ = 0;
   std::optional<BasicPass<long double>> precise_;
   /// The latest value and Jacobian, and where each was taken.
   Vector value_;

@@ -262,9 +262,10 @@ bool noise_vanishes(const Integrand& integrand, const DataRule& products, const 
   if (!model.drift_varies_with(varies::kData)) return true;
   DataRule few = products;
   few.cells = products.cells.thinned(1024);
-  const Vector nearby = root + 1e-3 * (1 + root.norm()) * generic_direction(root.size());
+  // Just beyond the root's rounding: further out, a steep drift could dwarf real noise.
+  const Vector nearby = root + 1e-9 * (1 + root.norm()) * generic_direction(root.size());
   return double(model.batch) * noise.instant.trace() <=
-         1e-18 * drift_covariance(integrand, few, nearby).trace();
+         1e-6 * drift_covariance(integrand, few, nearby).trace();
 }
 
 double drift_tail_index(const Integrand& integrand, const DataRule& rule, const Vector& x) {

@@ -82,6 +82,7 @@ TEST(Verdicts, ALimitThatIsTwoPercentOffIsInconsistent) {
                             [&](Theory& t) { *t.observed["square"].coefficient *= factor; }),
               Outcome::inconsistent);
   }
+  EXPECT_EQ(trial.outcome("bias", [](Theory& t) { t.bias_error = 1; }), Outcome::undecided);
   // An exponent is a slope, which these stepsizes fix to about 0.01.
   EXPECT_EQ(trial.outcome("scaling", [](Theory& t) { (*t.scaling_exponent)[0] = 0.52; }),
             Outcome::inconsistent);
@@ -120,6 +121,23 @@ TEST(Verdicts, StepsizesFarFromTheLimitRejectNoTrueTheorem) {
         "model.drift = 'z - x'\nrandom.z.correlation = 0.995\nnoise.law = 'none'"}) {
     const Trial trial(parse_spec(model + "\nsweep = {alpha = [0.2, 0.1, 0.05], tolerance = 5e-3}"));
     for (const char* claim : {"covariance", "scaling", "limit_law"}) {
+      EXPECT_NE(trial.outcome(claim), Outcome::inconsistent) << model << ": " << claim;
+    }
+  }
+}
+
+/// In each, some statistic turns within the sweep, and looks nearer to its limit than it is.
+TEST(Verdicts, ALopsidedLawRejectsNoTrueTheorem) {
+  for (const char* model : {
+           "params = {a = [0.1, 1, 3], c = [6, 0, -1]}\nnoise.law = 'none'\n"
+           "markov.transition = [[0.5, 0.5, 0], [0, 0.6, 0.4], [0.1, 0.1, 0.8]]\n"
+           "model.drift = 'c[s] - a[s]*x - softplus(2*x)'",
+           "params = {a = [1.2, 0.2, 0.5], c = [-1.3, -0.1, 2.7]}\nnoise.law = 'exponential'\n"
+           "markov.transition = [[0.31, 0.41, 0.28], [0.64, 0.09, 0.27], [0.24, 0.17, 0.59]]\n"
+           "model.drift = 'c[s] - a[s]*x - x^3'",
+       }) {
+    const Trial trial(parse_spec(std::string(model) + "\nsweep.alpha = [0.1, 0.05, 0.025]"));
+    for (const char* claim : {"covariance", "scaling", "limit_law", "bias"}) {
       EXPECT_NE(trial.outcome(claim), Outcome::inconsistent) << model << ": " << claim;
     }
   }

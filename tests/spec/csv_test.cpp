@@ -121,9 +121,13 @@ TEST(Csv, RowsWhoseCellsMayHaveSlippedAreRefused) {
   expect_bad_csv("age,net income\n31,1200,5\n", kByName, {"d.csv:2", "3 cells"});
   expect_bad_csv("age,net income,id\n1200,7\n", kByName, {"d.csv:2", "2 cells"});
   expect_bad_csv("id,age,net income\na,1,2\nb,3,4\nTotal,4,6\n", kByName, {"d.csv:4", "summary"});
+  expect_bad_csv("id,age,net income\na,1,2\nAll,1,2\nSD,0,0\n", kByName, {"d.csv:3", "summary"});
+  expect_bad_csv("nan\n1\n2\n", {}, {"d.csv:1", "'nan'"});
+  expect_bad_csv("u,v\nNA,NA\n1,2\n", {}, {"d.csv:2", "'NA'"});
 }
 
 TEST(Csv, WhatCanBeReadTwoWaysNeedsAnOption) {
+  expect_bad_csv("0,1\n1,2\n3,4\n", {}, {"d.csv:1", "header = true"});
   const std::string marks = "age;net income\n31;1.234\n";
   expect_bad_csv(marks, kByName, {"d.csv:2", "'1.234'", "decimal = "});
   expect_table(marks, {.names = kByName.names, .decimal = ','}, {{1, 2}, {31, 1234}});

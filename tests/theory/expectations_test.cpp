@@ -103,6 +103,25 @@ TEST(Expectations, SampledIntegralsCoverTheirError) {
   EXPECT_NEAR(theory.noise_covariance.value()[0] / variance, 1, theory.relative_error);
 }
 
+TEST(Expectations, TheErrorOfASampleCoversTheTailThatItMisses) {
+  for (const double df : {4.5, 5.0, 6.0, 9.0}) {
+    const Theory theory = theory_of(
+        fmt::format("drift = 'sum(z*z)/6 - 1 - x - tanh(x*z[0])^3'; [random.z]; dim = 6; law = "
+                    "'student-t'; df = {}{}",
+                    df, kNoNoise));
+    const double noise = (2 + 6 / (df - 4)) / 6;
+    EXPECT_NEAR(theory.noise_covariance.value()[0] / noise, 1, theory.relative_error) << df;
+  }
+}
+
+TEST(Expectations, ASteepDriftKeepsItsNoise) {
+  const Theory theory = theory_of(
+      "objective = 'exp(dot(a[s], x)) - y[s]*dot(a[s], x)'; [params]; y = [1, 3, 1, 4]; "
+      "a = [[1, 2e4], [1, 3.5e4], [1, 5e4], [1, 8e4]]; [markov]; stay = 0" +
+      kNoNoise);
+  EXPECT_TRUE(near(theory.scaling_exponent, {0.5, 0.5})) << theory.reason;
+}
+
 TEST(Expectations, ACoinThatTheIterateSteersMovesTheMeanDrift) {
   const Theory theory = theory_of("drift = '0.3 - bernoulli(sigmoid(x))'" + kNoNoise);
   EXPECT_TRUE(near(theory.root, {std::log(3.0 / 7)}));
@@ -131,6 +150,22 @@ TEST(Jumps, TheMedianHasTheDerivativesOfTheMeanDrift) {
   EXPECT_TRUE(near(skewed.root, {2 + std::log(2)}));
   EXPECT_TRUE(near(skewed.covariance, {0.5}));
   EXPECT_TRUE(near(skewed.bias.value().total, {0.25}, 1e-6));
+}
+
+TEST(Jumps, QuantilesOfSeveralInputsAreRightFarIntoTheTail) {
+  const auto quantile = [](double level) {
+    return theory_of(
+        fmt::format("drift = '{} - (sum(z)/sqrt(2) < x)'; [random.z]; dim = 2{}", level, kNoNoise));
+  };
+  for (const double root : {-2.0, 2.3, 2.9}) {
+    const double level = std::erfc(-root / std::sqrt(2)) / 2;
+    const double variance = level * (1 - level) / (2 * kNormalPeak * std::exp(-root * root / 2));
+    const Theory theory = quantile(level);
+    EXPECT_NEAR(theory.covariance.value()[0] / variance, 1, theory.relative_error) << root;
+    EXPECT_NEAR(theory.bias.value().total[0], root * variance / 2, 2 * theory.bias_error) << root;
+    EXPECT_LT(theory.relative_error + theory.bias_error, 0.25) << root;
+  }
+  EXPECT_THAT(quantile(0.99999).reason, HasSubstr("too rarely"));
 }
 
 TEST(Jumps, SignsOfAnAutoregressionFollowTheArcsineLaw) {
