@@ -50,7 +50,7 @@ class Claims {
       return varies_in_limit(i) ? (*theory_.scaling_exponent)[i] : kMissing;
     });
     const Claim claim{expected, rounding() + slope_still_to_come(), Values(0.4, dim_),
-                      by_coordinate("the exponent of the spread")};
+                      by_coordinate("the exponent of the spread"), 0.2};
     return verdict_on_limit("scaling", sweep_,
                             judge_limit(sweep_, sweep_.scaling_exponent(), claim, 0));
   }

@@ -155,7 +155,9 @@ double Sweep::distortion() const {
   for (std::size_t k = 0; k < std::min(from.size(), to.size()); ++k) {
     change = std::max(change, largest_beyond_noise(to[k] - from[k]));
   }
-  return change / (1 - std::pow(first.alpha / second.alpha, even_expansion().order));
+  // A sum of a few steps may be lumpy, whatever its moments.
+  return std::max(change / (1 - std::pow(first.alpha / second.alpha, even_expansion().order)),
+                  1 / schedule_.outlooks[second.index].relaxation);
 }
 
 std::pair<double, double> Sweep::corrections() const {

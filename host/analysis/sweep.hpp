@@ -56,7 +56,7 @@ class Sweep {
   /// Whether the drift is still far from linear over the spread at the second smallest stepsize.
   bool far_from_limit() const;
   /// How far the shape of the law still is from its limit at the second smallest stepsize. It rests
-  /// on no predicted value, so a wrong prediction does not excuse itself.
+  /// on no value under test, so a wrong prediction does not excuse itself.
   double distortion() const;
 
  private:

@@ -64,8 +64,9 @@ Finding judge_limit(const Sweep& sweep, const std::optional<Extrapolated>& limit
   Finding finding = judge(comparison, repeats);
   if (finding.outcome != Outcome::inconsistent) return finding;
   // A few points may fit well by accident, so a rejection must also survive what a law of this
-  // distortion could hide. The constants are about three times what random models have needed.
-  comparison.allowance += std::min(10 * std::pow(sweep.distortion(), 2), 0.2) * claim.scale;
+  // distortion could hide. The factor is about three times what random models have needed.
+  comparison.allowance +=
+      std::min(10 * std::pow(sweep.distortion(), 2), claim.most_hidden) * claim.scale;
   // Where second-order corrections are this large, higher ones cannot be bounded.
   constexpr double kLargestDoubt = 0.03;
   if (sweep.far_from_limit() || doubt > kLargestDoubt ||

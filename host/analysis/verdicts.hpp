@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <string>
@@ -13,6 +14,8 @@ namespace gpu_sweep {
 struct Claim {
   Values expected, allowance, scale;
   std::function<std::string(std::size_t)> name;
+  /// The most of `scale` that stepsizes far from the limit can hide.
+  double most_hidden = HUGE_VAL;
 };
 
 /// Holds a limit as alpha goes to zero against the claim. `doubt` is the share of the scale that
