@@ -12,8 +12,12 @@ template <class Model>
 GS_INLINE void spread_start(const Frame& frame, const ChainRows<Model>& rows, Philox& stream) {
   using Real = typename Model::Real;
   const Count first = rows.chains.first + rows.chain;
-  const Lanes<Real> is_odd = per_lane<Real>(
-      [&](int lane) { return static_cast<Real>((first + lane) / frame.tile % frame.groups % 2); });
+  const auto parity = [&](int lane) {
+    return static_cast<Real>((first + lane) / frame.tile % frame.groups % 2);
+  };
+  // Divisions in every lane would take a twentieth of a short run.
+  const bool in_one_tile = first % frame.tile + kLanes <= frame.tile;
+  const Lanes<Real> is_odd = in_one_tile ? Lanes<Real>(parity(0)) : per_lane<Real>(parity);
   GS_ROLLED
   for (int j = 0; j < Model::kDim; ++j) {
     Lanes<Real> unit;
