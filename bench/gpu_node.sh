@@ -9,8 +9,8 @@ set -uo pipefail
 
 stages=(devices conformance reference memcheck racecheck papers benchmark)
 declare -A limits=(
-  [devices]=20 [conformance]=70 [reference]=100 [memcheck]=40 [racecheck]=40 [papers]=30
-  [benchmark]=270)
+  [devices]=20 [conformance]=90 [reference]=100 [memcheck]=40 [racecheck]=40 [papers]=30
+  [benchmark]=250)
 readonly total_seconds=570
 
 bundle=$(realpath "$(dirname "$0")/..")
@@ -47,7 +47,12 @@ devices() {
   within_limit build/gpu-sweep devices &&
     within_limit build/gpu-sweep run --drift=-x --alpha 0.1 --chains 1e5 --backend "$backend"
 }
-conformance() { within_limit build/test_engine; }
+# The other targets need no GPU, and compiling for them would take the whole stage.
+conformance() {
+  local target=Cuda
+  [[ $backend == cpu ]] && target=Native
+  within_limit build/test_engine --gtest_filter="*/$target"
+}
 reference() { within_limit build/test_api; }
 
 # Between them these reach every kernel; the chain count fills no block.
