@@ -181,8 +181,7 @@ class Claims {
     constexpr double kErrors = 5;
     const std::optional<Extrapolated>& fit = sweep_.bias_coefficient();
     if (!fit) return Values(0.0, dim_);
-    const Values least =
-        std::abs(fit->limit.value) - kErrors * fit->limit.error() - 2.0 * fit->allowance;
+    const Values least = beyond_noise(fit->limit, kErrors) - 2.0 * fit->allowance;
     return tabulate(dim_, [&](std::size_t i) { return std::max(0.0, least[i]); });
   }
 

@@ -22,14 +22,6 @@ double mean_of_finite(const Values& values, double otherwise) {
   return count > 0 ? sum / count : otherwise;
 }
 
-/// What is left of a difference after this many standard errors.
-Values beyond_noise(const Jackknifed& difference, double errors = 1) {
-  const Values error = difference.error();
-  return tabulate(difference.size(), [&](std::size_t i) {
-    return std::max(0.0, std::abs(difference.value[i]) - errors * error[i]);
-  });
-}
-
 /// Weighted least squares of y = c + corrections, or of y = c log(alpha) + b + corrections, for c.
 /// All statistics share one set of weights, so that a fit is a single weighted sum of the points.
 class SweepFit {

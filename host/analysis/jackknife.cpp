@@ -52,6 +52,13 @@ Jackknifed mapped(const Jackknifed& statistics,
                  [&](const Values& v, const Values&) { return function(v); });
 }
 
+Values beyond_noise(const Jackknifed& difference, double errors) {
+  const Values error = difference.error();
+  return tabulate(difference.size(), [&](std::size_t i) {
+    return std::max(0.0, std::abs(difference.value[i]) - errors * error[i]);
+  });
+}
+
 Jackknifed operator-(Jackknifed a, const Jackknifed& b) { return std::move(a.add(-1, b)); }
 
 Jackknifed operator*(Jackknifed a, const Values& factors) {

@@ -49,6 +49,8 @@ Jackknifed combine(const Jackknifed& a, const Jackknifed& b,
                    const std::function<Values(const Values&, const Values&)>& function);
 Jackknifed mapped(const Jackknifed& statistics,
                   const std::function<Values(const Values&)>& function);
+/// What is left of a difference after this many standard errors; zero where it is missing.
+Values beyond_noise(const Jackknifed& difference, double errors = 1);
 Jackknifed operator-(Jackknifed a, const Jackknifed& b);
 Jackknifed operator*(Jackknifed a, const Values& factors);
 Jackknifed operator*(Jackknifed a, double factor);

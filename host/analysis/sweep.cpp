@@ -18,15 +18,7 @@ LimitDensity limit_density_of(const Density& histogram) {
 }
 
 /// The largest entry, less what may be noise.
-double largest_beyond_noise(const Jackknifed& change) {
-  const Values error = change.error();
-  double largest = 0;
-  for (std::size_t i = 0; i < change.size(); ++i) {
-    const double significant = std::abs(change.value[i]) - 3 * error[i];
-    if (significant > largest) largest = significant;
-  }
-  return largest;
-}
+double largest_beyond_noise(const Jackknifed& change) { return beyond_noise(change, 3).max(); }
 
 double largest_log_change(const Jackknifed& from, const Jackknifed& to, const Values& expected) {
   return largest_beyond_noise(combine(from, to, [&](const Values& a, const Values& b) {
@@ -45,8 +37,7 @@ std::vector<Jackknifed> shape_of(const Measurement& m) {
 }
 
 bool is_off_centre(const Measurement* measured) {
-  const std::optional<Jackknifed>& bias = measured->bias;
-  return bias && Values(std::abs(bias->value) - 5.0 * bias->error()).max() > 0;
+  return measured->bias && beyond_noise(*measured->bias, 5).max() > 0;
 }
 
 }  // namespace

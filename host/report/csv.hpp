@@ -1,14 +1,12 @@
 #pragma once
 
-#include <fmt/compile.h>
-
-#include <array>
 #include <cmath>
 #include <concepts>
 #include <string>
 #include <string_view>
 
 #include "report/escape.hpp"
+#include "report/numbers.hpp"
 
 namespace gpu_sweep::report {
 
@@ -29,9 +27,7 @@ class Csv {
   void put(std::string_view text) { text_ += csv_field(text); }
   void put(std::integral auto count) { text_ += std::to_string(count); }
   void put(double value) {
-    std::array<char, 32> digits;
-    if (std::isfinite(value))
-      text_.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
+    if (std::isfinite(value)) append_exactly(text_, value);
   }
 
   std::string text_;

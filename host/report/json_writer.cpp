@@ -1,7 +1,4 @@
-#include <fmt/compile.h>
-
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <span>
@@ -10,6 +7,7 @@
 #include "report/fields.hpp"
 #include "report/json.hpp"
 #include "report/names.hpp"
+#include "report/numbers.hpp"
 #include "report/queries.hpp"
 #include "spec/spec_json.hpp"
 
@@ -53,7 +51,8 @@ class Writer {
     } else if constexpr (std::is_enum_v<T>) {
       on_one_line(spelling(value));
     } else if constexpr (std::is_same_v<T, Tensor>) {
-      numbers_ != nullptr&& value.rank() > 0 ? set_aside(value) : nested(value.shape, value.data);
+      if (numbers_ != nullptr && value.rank() > 0) return set_aside(value);
+      nested(value.shape, value.data);
     } else if constexpr (std::is_same_v<T, Spec>) {
       write(spec_to_json(value));
     } else if constexpr (std::is_same_v<T, Tree>) {
@@ -86,8 +85,7 @@ class Writer {
 
   void number(double value) {
     if (!std::isfinite(value)) return void(text_ += "null");
-    std::array<char, 32> digits;
-    text_.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
+    append_exactly(text_, value);
     // Readers keep a whole number with a point as a real one.
     if (std::abs(value) < 1e16 && value == double(std::int64_t(value))) text_ += ".0";
   }

@@ -1,9 +1,11 @@
 #include "report/numbers.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <vector>
 
@@ -23,6 +25,11 @@ std::string number(double value, int digits) {
   const std::size_t mark = text.find('e');
   if (mark == std::string::npos) return text;
   return fmt::format("{}e{}", text.substr(0, mark), std::stoi(text.substr(mark + 1)));
+}
+
+void append_exactly(std::string& text, double value) {
+  std::array<char, 32> digits;
+  text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
 }
 
 std::string with_error(double value, double error) {

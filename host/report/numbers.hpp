@@ -10,6 +10,9 @@ namespace gpu_sweep::report {
 
 std::string number(double value, int digits = 4);
 
+/// Appends the fewest digits that read back as the same finite number.
+void append_exactly(std::string& text, double value);
+
 /// "0.50251 ± 0.00032": the error has two digits and the value is rounded to match.
 std::string with_error(double value, double error);
 
