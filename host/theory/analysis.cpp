@@ -109,7 +109,8 @@ void Analysis::analyse_root(const Roots& roots) {
   Theory& theory = prediction_.theory;
   noise_ = noise_at(integrand_, rules_.best.products, root_);
   noiseless_ = noise_vanishes(integrand_, rules_.best.products, root_, noise_);
-  if (noise_.long_run().allFinite() && drift_tail_index(integrand_, rules_.rough, root_) > 2) {
+  root_tail_index_ = drift_tail_index(integrand_, rules_.rough, root_);
+  if (noise_.long_run().allFinite() && root_tail_index_ > 2) {
     theory.noise_covariance = matrix_tensor(noise_.long_run());
   }
   if (roots.constrained) {
@@ -165,8 +166,8 @@ void Analysis::analyse_regular(const Linearisation& linear, const Spectrum& spec
 
   const bool with_bias = !linear.on_kink;
   const Expansion expansion = expand(drift_, root_, jacobian, spectrum, noise_, with_bias);
-  const QuadratureErrors errors =
-      quadrature_errors(integrand_, rules_, root_, jacobian, expansion, with_bias);
+  const QuadratureErrors errors = quadrature_errors(integrand_, rules_, root_, jacobian, expansion,
+                                                    with_bias, root_tail_index_);
   theory.root_error += errors.root;
   theory.relative_error = errors.relative;
   if (errors.relative > kHopeless) {

@@ -60,6 +60,8 @@ class Analysis {
   std::vector<GibbsLaw> laws_;
   std::optional<LinearRecursion> recursion_;
   double data_relaxation_ = 1, tail_index_ = 0;
+  /// Of the drift alone, at the root.
+  double root_tail_index_ = 0;
   int finite_moments_ = 4;
   bool repelling_ = false, noiseless_ = false;
 };

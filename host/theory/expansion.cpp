@@ -13,9 +13,8 @@ Eigen::ArrayXXd squared_relative_change(const Matrix& changed, const Matrix& cov
 
 /// The share of the drift's variance that lies beyond the farthest of a sample's points. Every
 /// sample misses it, so their scatter does not show it.
-double missed_tail(const Integrand& integrand, const RuleChoice& rules, const Vector& root) {
+double missed_tail(const RuleChoice& rules, double index) {
   const bool is_sampled = rules.checks.size() > 1;
-  const double index = drift_tail_index(integrand, rules.rough, root);
   if (!is_sampled || std::isinf(index)) return 0;
   return 3 * std::pow(double(rules.best.products.size()), 2 / index - 1);
 }
@@ -43,7 +42,7 @@ Expansion expand(MeanDrift& drift, const Vector& root, const Matrix& jacobian,
 
 QuadratureErrors quadrature_errors(const Integrand& integrand, const RuleChoice& rules,
                                    const Vector& root, const Matrix& jacobian,
-                                   const Expansion& best, bool with_bias) {
+                                   const Expansion& best, bool with_bias, double tail_index) {
   if (rules.checks.empty()) return {};
   const Index dim = root.size();
   Eigen::ArrayXd roots = Eigen::ArrayXd::Zero(dim), biases = roots;
@@ -71,7 +70,7 @@ QuadratureErrors quadrature_errors(const Integrand& integrand, const RuleChoice&
                                                best.averaged_covariance.diagonal().maxCoeff()) /
                                      double(rules.best.means.size())
                                : 0;
-  const double missed = missed_tail(integrand, rules, root);
+  const double missed = missed_tail(rules, tail_index);
   return {std::max(error(roots.maxCoeff()), one_point),
           error(std::max(covariances.maxCoeff(), averages.maxCoeff())) + missed,
           error(biases.maxCoeff()) + missed * best.bias().lpNorm<Eigen::Infinity>()};

@@ -24,8 +24,9 @@ struct QuadratureErrors {
 };
 
 /// From repeating the root's last step and the expansion under each of the lesser rules.
+/// `tail_index` is the drift's at the root.
 QuadratureErrors quadrature_errors(const Integrand& integrand, const RuleChoice& rules,
                                    const Vector& root, const Matrix& jacobian,
-                                   const Expansion& best, bool with_bias);
+                                   const Expansion& best, bool with_bias, double tail_index);
 
 }  // namespace gpu_sweep::theory
