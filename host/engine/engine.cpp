@@ -141,18 +141,20 @@ std::vector<RunTallies> Engine::simulate(const Model& model, const Plan& plan, S
       state.journal.is_kept() ? fingerprint_of(kernel->source, plan, state.options, backend()) : 0;
   state.team.share(fingerprint);
 
-  const Granularity granularity = state.platform->granularity(kernel->source);
+  const auto pass_of = [&](const KernelSource& source, const RunPlan& run, bool is_curve) {
+    return Pass(model, source, plan, run, is_curve, state.platform->granularity(source));
+  };
   ProgressMeter meter(plan, share);
   std::vector<RunTallies> measured;
   for (const RunPlan& run : plan.runs) {
-    const PassProgress& window = state.run_pass(
-        Pass(model, kernel->source, plan, run, false, granularity), *kernel, fingerprint, meter);
+    const PassProgress& window =
+        state.run_pass(pass_of(kernel->source, run, false), *kernel, fingerprint, meter);
     RunTallies& tallies = measured.emplace_back(RunTallies{window.groups, {}, window.seconds});
     if (state.options.keep_final_states) {
       tallies.final_states = Tensor{{run.chains, model.dim}, window.final_states};
     }
     if (!run.curve) continue;
-    const Pass curves(model, curve_kernel->source, plan, run, true, granularity);
+    const Pass curves = pass_of(curve_kernel->source, run, true);
     tallies.curve_groups = state.run_pass(curves, *curve_kernel, fingerprint, meter).groups;
   }
   return measured;
