@@ -106,8 +106,8 @@ void check_row_width(const CsvLayout& layout, const CsvRecord& row) {
                                  row.cells.size(), layout.width));
 }
 
-/// A spreadsheet's last row is often a sum, whose numbers would pass for data.
-/// Finds a row that sums up the others. A label that several rows have is a category instead.
+/// Finds a row that sums up the others, whose numbers would pass for data. A label that several
+/// rows have is a category instead.
 class SummarySearch {
  public:
   void look_at(const CsvRecord& row) {

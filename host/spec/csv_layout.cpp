@@ -4,7 +4,6 @@
 #include <array>
 
 #include "gpu_sweep/errors.hpp"
-
 #include "spec/text.hpp"
 
 namespace gpu_sweep {

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <boost/crc.hpp>
 #include <cctype>
 #include <cerrno>
 #include <cstdint>
 #include <fstream>
 #include <system_error>
-#include <utility>
 
 #include "gpu_sweep/errors.hpp"
 
@@ -79,31 +79,11 @@ std::string shown(std::string_view text) {
   return "'" + line + "'";
 }
 
-// Sixteen bytes at a time, which is six times as fast as Boost's one.
 std::uint64_t crc64(std::string_view bytes) {
-  constexpr std::size_t kSlices = 16;
-  // tables[k][b]: what byte b adds once k more bytes have followed it.
-  static const auto tables = [] {
-    std::array<std::array<std::uint64_t, 256>, kSlices> all{};
-    for (std::size_t byte = 0; byte < 256; ++byte) {
-      std::uint64_t crc = byte;
-      for (auto& table : all) {
-        for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc & 1) * 0xC96C5795D7870F42;
-        table[byte] = crc;
-      }
-    }
-    return all;
-  }();
-  std::uint64_t crc = ~std::uint64_t{0};
-  for (; bytes.size() >= kSlices; bytes.remove_prefix(kSlices)) {
-    const std::uint64_t carried = std::exchange(crc, 0);
-#pragma GCC unroll 16
-    for (std::size_t i = kSlices; i-- > 0;) {
-      crc ^= tables[kSlices - 1 - i][std::uint8_t(bytes[i] ^ (i < 8 ? carried >> 8 * i : 0))];
-    }
-  }
-  for (const char byte : bytes) crc = crc >> 8 ^ tables[0][std::uint8_t(crc ^ byte)];
-  return ~crc;
+  constexpr std::uint64_t kOnes = ~std::uint64_t{0};
+  boost::crc_optimal<64, 0x42F0E1EBA9EA3693, kOnes, kOnes, true, true> crc64_xz;
+  crc64_xz.process_bytes(bytes.data(), bytes.size());
+  return crc64_xz.checksum();
 }
 
 std::string checksum(std::string_view bytes) { return fmt::format("crc64:{:016x}", crc64(bytes)); }
